@@ -1,0 +1,31 @@
+/* Markers: HINT instructions whose operands lie in an ELF section. See docs/instructions.md. */
+#pragma once
+
+#include <stdint.h>
+
+#define MARKER_SECTION ".spmt.markers"
+
+enum { MARKER_FORMAT = 1 };
+
+/* A marker is `slti x0, x0, KIND`. Without a record at its address it stays an ordinary HINT. */
+enum marker_kind {
+    MARKER_GATE = 1,         /* branches to `target` where speculation is available */
+    MARKER_REGION_BEGIN = 2, /* statistics only */
+    MARKER_REGION_END = 3,
+};
+
+enum marker_scheme { SCHEME_NONE = 0, SCHEME_SPICE = 1 };
+
+/* A little-endian record of the section. The region's source file follows it, NUL-terminated and
+ * padded with NULs to a multiple of 8 bytes. Markers with the same file, line and column belong to
+ * one region. */
+struct marker_record {
+    uint16_t format;
+    uint16_t size; /* bytes, with the file name and its padding */
+    uint16_t kind;
+    uint16_t scheme;
+    uint32_t line;
+    uint32_t column;
+    uint64_t address;
+    uint64_t target;
+};

@@ -1,0 +1,2 @@
+subdir('config')
+subdir('process')

@@ -1,0 +1,47 @@
+/* A static RV64 ELF executable: its segments, symbols, source lines and markers. */
+#pragma once
+
+#include "isa/marker.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct program;
+
+struct function_symbol {
+    const char *name;
+    uint64_t address;
+    uint64_t size;
+};
+
+struct source_line {
+    const char *file; /* without the folder it was compiled in; NULL when unknown */
+    unsigned line;
+};
+
+/* The code between the begin and end markers of one source location. */
+struct region {
+    struct source_line source;
+    unsigned column;
+    enum marker_scheme scheme;
+};
+
+struct marker {
+    enum marker_kind kind;
+    unsigned region; /* index into program_regions */
+    uint64_t address;
+    uint64_t target;
+};
+
+/* Refuses, naming the cause, whatever cannot be run. Strings live as long as the program. */
+struct program *program_open(const char *path, GError **error);
+void program_close(struct program *program);
+
+/* NULL when there is none. */
+const struct function_symbol *program_function_at(struct program *program, uint64_t address);
+const struct function_symbol *program_function_named(struct program *program, const char *name);
+const struct marker *program_marker_at(const struct program *program, uint64_t address);
+
+struct source_line program_source_line(struct program *program, uint64_t address);
+const struct region *program_regions(const struct program *program, unsigned *count);

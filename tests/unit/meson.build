@@ -1,0 +1,4 @@
+subdir('compiler')
+subdir('config')
+subdir('float')
+subdir('process')
