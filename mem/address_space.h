@@ -49,6 +49,14 @@ void address_space_map(struct address_space *space, uint64_t address, uint64_t s
 void address_space_unmap(struct address_space *space, uint64_t address, uint64_t size);
 void address_space_protect(struct address_space *space, uint64_t address, uint64_t size,
                            unsigned permissions);
+/* Zeroes pages, keeps their permissions, and gives their memory back to the host. */
+void address_space_zero(struct address_space *space, uint64_t address, uint64_t size);
+/* Moves mapped pages, with their permissions, to an unmapped range. */
+void address_space_move(struct address_space *space, uint64_t from, uint64_t to, uint64_t size);
+
+/* How many bytes from the start of any range, however wild, have all of `flags`. */
+uint64_t address_space_extent(const struct address_space *space, uint64_t address, uint64_t size,
+                              unsigned flags);
 
 /* Whether every byte of any range, however wild, has all of `flags`. */
 bool address_space_allows(const struct address_space *space, uint64_t address, uint64_t size,
@@ -62,6 +70,8 @@ bool address_space_write(struct address_space *space, uint64_t address, const vo
 
 /* Reports bytes that were written through `base`. */
 void address_space_written(struct address_space *space, uint64_t address, uint64_t size);
+/* Reports that instructions decoded from the range may be stale. */
+void address_space_code_changed(struct address_space *space, uint64_t address, uint64_t size);
 
 static inline bool address_space_page_has(const struct address_space *space, uint64_t address,
                                           enum page_flags flag)
