@@ -1,0 +1,60 @@
+/* The snooping write-invalidate protocol: MESI, and one more state for speculative versions. */
+#pragma once
+
+#include "mem/stamp.h"
+
+enum line_state {
+    INVALID,
+    SHARED,
+    EXCLUSIVE,
+    MODIFIED,
+    VERSIONED, /* written speculatively; only older threads hold other copies */
+    LINE_STATES
+};
+
+enum bus_command {
+    BUS_READ,
+    BUS_WRITE,             /* asks for the only copy, and for the data if the writer has none */
+    BUS_SPECULATIVE_WRITE, /* the same, but older threads keep their copies */
+    BUS_CLAIM,             /* a commit takes the only copy of a line that its thread wrote */
+    BUS_WRITE_BACK,
+    BUS_MESSAGE,
+};
+
+/* What one core tells others. The bus does not look inside. */
+struct bus_message {
+    uint64_t targets; /* a bit for each core */
+    unsigned type;
+    unsigned bytes;
+    uint64_t words[3];
+};
+
+struct bus_request {
+    enum bus_command command;
+    unsigned source;
+    unsigned miss;
+    uint64_t address;
+    uint64_t order; /* of the asking thread; 0 outside speculation */
+    struct bus_message message;
+
+    /* Gathered as the caches snoop it. The source snoops last. */
+    unsigned holders, writers; /* valid and writable copies before the request */
+    bool shared;               /* another copy remains */
+    bool supplied;             /* by the cache of core `supplying_core` */
+    bool forwarded;            /* with speculative data */
+    bool flushed;              /* dirty data goes to L3 on the way */
+    bool needs_data;
+    unsigned supplying_core;
+    enum supplier supplier;
+};
+
+static inline bool bus_request_expects_line(const struct bus_request *request)
+{
+    return request->command <= BUS_SPECULATIVE_WRITE;
+}
+
+/* The single-writer rule. With data held once, breaking it would show only as wrong timing. */
+static inline bool bus_request_saw_single_writer(const struct bus_request *request)
+{
+    return request->writers == 0 || request->holders == 1;
+}

@@ -1,0 +1,250 @@
+#include "mem/private_internal.h"
+
+void private_caches_init(struct private_caches *caches, unsigned core,
+                         const struct private_caches_model *model, struct bus_port port)
+{
+    *caches = (struct private_caches){.model = *model, .port = port, .core = core};
+    cache_init(&caches->l1i, &model->l1i);
+    cache_init(&caches->l1d, &model->l1d);
+    cache_init(&caches->l2, &model->l2);
+    caches->pinned = g_ptr_array_new();
+    caches->misses = g_new0(struct miss, 1 + model->outstanding_loads + model->store_buffer);
+}
+
+void private_caches_destroy(struct private_caches *caches)
+{
+    cache_destroy(&caches->l1i);
+    cache_destroy(&caches->l1d);
+    cache_destroy(&caches->l2);
+    g_ptr_array_unref(caches->pinned);
+    g_free(caches->misses);
+}
+
+static void pin(struct private_caches *caches, struct cache_line *line, enum line_pin why)
+{
+    if (!line->pins)
+        g_ptr_array_add(caches->pinned, line);
+    line->pins |= why;
+}
+
+/* Gives `address` a way of L2, or NULL if all are pinned or awaited. */
+static struct cache_line *allocate_line(struct private_caches *caches, uint64_t address,
+                                        int64_t now)
+{
+    struct cache_line *line = cache_victim(&caches->l2, address);
+    if (!line)
+        return NULL;
+    if (cache_holds(&caches->l2, line)) {
+        if (private_is_dirty(line))
+            private_request(caches, BUS_WRITE_BACK, line, now);
+        private_invalidate(caches, line);
+    }
+    cache_install(&caches->l2, line, address);
+    return line;
+}
+
+static struct miss *open_miss(struct private_caches *caches, struct cache_line *line)
+{
+    struct miss *miss = &caches->misses[1];
+    while (miss->line)
+        miss++;
+    *miss = (struct miss){.line = line, .awaits_data = line->state == INVALID};
+    line->miss = miss - caches->misses;
+    caches->misses_outstanding++;
+    return miss;
+}
+
+static uint64_t byte_bit(const struct private_caches *caches, uint64_t address, unsigned *word)
+{
+    unsigned offset = address & (cache_line_bytes(&caches->l2) - 1);
+    *word = offset / 64;
+    return UINT64_C(1) << offset % 64;
+}
+
+static bool store_buffer_covers(const struct private_caches *caches, const struct miss *miss,
+                                uint64_t address, unsigned size)
+{
+    for (unsigned i = 0, word; i < size; i++) {
+        uint64_t bit = byte_bit(caches, address + i, &word);
+        if (!(miss->stored[word] & bit))
+            return false;
+    }
+    return true;
+}
+
+/* The first read of a bank in a cycle bypasses the queue; each further one waits its turn. */
+static uint64_t l2_hit(struct private_caches *caches, uint64_t address, int64_t now)
+{
+    unsigned index = address / L2_BANK_BYTES & (caches->model.l2_banks - 1);
+    unsigned ahead = caches->banks[index].cycle == now ? caches->banks[index].reads : 0;
+    caches->banks[index].cycle = now;
+    caches->banks[index].reads = ahead + 1;
+    return stamp_at(now + caches->model.l2_latency + ahead * caches->model.l2_conflict_penalty,
+                    FROM_L2);
+}
+
+static bool has_data(const struct private_caches *caches, const struct cache_line *line)
+{
+    return line->state != INVALID && !caches->misses[line->miss].awaits_data;
+}
+
+static uint64_t l2_read_miss(struct private_caches *caches, struct cache_line **found,
+                             uint64_t address, int64_t now)
+{
+    struct cache_line *line = *found;
+    bool already_loading = line && caches->misses[line->miss].for_load;
+    if (!already_loading && caches->loads_outstanding == caches->model.outstanding_loads)
+        return STAMP_REFUSED;
+    if (!line)
+        *found = line = allocate_line(caches, address, now);
+    if (!line)
+        return STAMP_REFUSED;
+    if (!line->miss) {
+        open_miss(caches, line);
+        private_request(caches, BUS_READ, line, now);
+        caches->counts.l2_read_misses++;
+    }
+    caches->loads_outstanding += !already_loading;
+    caches->misses[line->miss].for_load = true;
+    return stamp_pending(line->miss);
+}
+
+/* Reads L2 for `l1`, which takes the line; with no `l1`, for a load that bypasses L1. */
+static inline uint64_t l2_read(struct private_caches *caches, struct cache *l1, uint64_t address,
+                               unsigned size, int64_t now)
+{
+    bool is_data = l1 != &caches->l1i;
+    struct cache_line *line = cache_find(&caches->l2, address);
+    uint64_t stamp;
+    if (line && has_data(caches, line)) {
+        stamp = l2_hit(caches, address, now);
+    } else if (line && store_buffer_covers(caches, &caches->misses[line->miss], address, size)) {
+        stamp = l2_hit(caches, address, now);
+        l1 = NULL;
+    } else {
+        stamp = l2_read_miss(caches, &line, address, now);
+        if (stamp == STAMP_REFUSED)
+            return stamp;
+    }
+    caches->counts.l2_reads++;
+    cache_touch(&caches->l2, line, address);
+    if (caches->order && is_data)
+        pin(caches, line, PIN_READ);
+    if (l1) {
+        struct cache_line *filled = cache_victim(l1, address);
+        cache_install(l1, filled, address);
+        filled->ready = stamp;
+    }
+    return stamp;
+}
+
+static inline uint64_t load_line(struct private_caches *caches, uint64_t address, unsigned size,
+                                 bool bypass_l1, int64_t now)
+{
+    if (bypass_l1)
+        return l2_read(caches, NULL, address, size, now);
+    struct cache_line *line = cache_find(&caches->l1d, address);
+    if (!line) {
+        uint64_t stamp = l2_read(caches, &caches->l1d, address, size, now);
+        caches->counts.l1d_load_misses += stamp != STAMP_REFUSED;
+        return stamp;
+    }
+    cache_touch(&caches->l1d, line, address);
+    if (caches->order)
+        pin(caches, cache_find(&caches->l2, address), PIN_READ);
+    int64_t hit = now + caches->model.l1d_latency;
+    if (stamp_cycle(line->ready) > hit)
+        return line->ready;
+    cache_heat(&caches->l1d, address);
+    return stamp_at(hit, FROM_CORE);
+}
+
+/* The bytes of an access that lie in its first line. */
+static unsigned bytes_in_line(const struct cache *cache, uint64_t address, unsigned size)
+{
+    unsigned room = cache_line_bytes(cache) - (address & (cache_line_bytes(cache) - 1));
+    return MIN(size, room);
+}
+
+uint64_t private_caches_load(struct private_caches *caches, uint64_t address, unsigned size,
+                             bool bypass_l1, int64_t now)
+{
+    unsigned first = bytes_in_line(bypass_l1 ? &caches->l2 : &caches->l1d, address, size);
+    uint64_t stamp = load_line(caches, address, first, bypass_l1, now);
+    if (first == size || stamp == STAMP_REFUSED)
+        return stamp;
+    return stamp_later(stamp,
+                       private_caches_load(caches, address + first, size - first, bypass_l1, now));
+}
+
+uint64_t private_caches_fetch(struct private_caches *caches, uint64_t address, int64_t now)
+{
+    struct cache_line *line = cache_find(&caches->l1i, address);
+    if (line) {
+        cache_touch(&caches->l1i, line, address);
+        return line->ready;
+    }
+    uint64_t stamp = l2_read(caches, &caches->l1i, address, 1, now);
+    caches->counts.l1i_misses += stamp != STAMP_REFUSED;
+    return stamp;
+}
+
+static void buffer_store(struct private_caches *caches, struct cache_line *line, uint64_t address,
+                         unsigned size, int64_t now)
+{
+    if (!line->miss) {
+        open_miss(caches, line);
+        private_request(caches, private_write_command(line), line, now);
+        caches->counts.l2_write_misses++;
+    }
+    struct miss *miss = &caches->misses[line->miss];
+    caches->stores_outstanding += !miss->for_store;
+    miss->for_store = true;
+    for (unsigned i = 0, word; i < size; i++) {
+        uint64_t bit = byte_bit(caches, address + i, &word);
+        miss->stored[word] |= bit;
+    }
+}
+
+static void mark_version(struct private_caches *caches, struct cache_line *line, int64_t now)
+{
+    /* The version is about to replace the only copy of the committed data. */
+    if (line->state == MODIFIED && !line->miss && !(line->pins & PIN_WRITTEN)) {
+        private_request(caches, BUS_WRITE_BACK, line, now);
+        line->state = EXCLUSIVE;
+    }
+    cache_cool(&caches->l2, line);
+    pin(caches, line, PIN_WRITTEN);
+}
+
+static bool store_line(struct private_caches *caches, uint64_t address, unsigned size, int64_t now)
+{
+    struct cache_line *line = cache_find(&caches->l2, address);
+    bool buffer_full = caches->stores_outstanding == caches->model.store_buffer;
+    if (!line && !buffer_full)
+        line = allocate_line(caches, address, now);
+    if (!line)
+        return false;
+    cache_touch(&caches->l2, line, address);
+    if (caches->order)
+        mark_version(caches, line, now);
+    if (!line->miss && private_write_locally(line)) {
+        if (!caches->order)
+            cache_heat(&caches->l2, address);
+        return true;
+    }
+    if (buffer_full && !caches->misses[line->miss].for_store)
+        return false;
+    buffer_store(caches, line, address, size, now);
+    return true;
+}
+
+/* L1D writes through and does not allocate, so only L2 has anything to decide. */
+uint64_t private_caches_store(struct private_caches *caches, uint64_t address, unsigned size,
+                              int64_t now)
+{
+    unsigned first = bytes_in_line(&caches->l2, address, size);
+    if (!store_line(caches, address, first, now))
+        return STAMP_REFUSED;
+    return first == size ? 0 : private_caches_store(caches, address + first, size - first, now);
+}

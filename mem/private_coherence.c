@@ -1,0 +1,218 @@
+#include "mem/private_internal.h"
+
+void private_request(struct private_caches *caches, enum bus_command command,
+                     const struct cache_line *line, int64_t now)
+{
+    struct bus_request request = {
+        .command = command,
+        .source = caches->core,
+        .miss = line->miss,
+        .address = cache_address(&caches->l2, line),
+        .order = caches->order,
+    };
+    /* A commit already knows its lines; all else follows a look-up. */
+    int64_t leaves = now + (command == BUS_CLAIM ? 1 : caches->model.l2_latency);
+    caches->port.request(caches->port.context, &request, leaves);
+}
+
+static void release_if_unused(struct private_caches *caches, struct cache_line *line)
+{
+    if (line->state == INVALID && !line->pins && !line->miss && !line->claimed)
+        cache_remove(&caches->l2, line);
+}
+
+void private_invalidate(struct private_caches *caches, struct cache_line *line)
+{
+    uint64_t address = cache_address(&caches->l2, line);
+    for (unsigned at = 0; at < cache_line_bytes(&caches->l2); at += cache_line_bytes(&caches->l1d)) {
+        struct cache_line *copy = cache_find(&caches->l1d, address + at);
+        if (copy)
+            cache_remove(&caches->l1d, copy);
+    }
+    cache_cool(&caches->l2, line);
+    line->state = INVALID;
+    if (line->miss)
+        caches->misses[line->miss].awaits_data = true;
+    release_if_unused(caches, line);
+}
+
+/* What a cache does with a valid line when it sees another's request. */
+static const struct reaction {
+    bool keeps_if_older;   /* as a shared copy, if its thread is older than the asking one */
+    bool keeps_if_younger; /* the same, if it is not */
+    bool flushes;          /* a modified line also goes to L3 */
+} reactions[] = {
+    [BUS_READ] = {true, true, true},
+    [BUS_WRITE] = {false, false, false},
+    [BUS_SPECULATIVE_WRITE] = {true, false, true},
+    [BUS_CLAIM] = {false, false, false},
+};
+
+static void snoop_other(struct private_caches *caches, struct cache_line *line,
+                        struct bus_request *request)
+{
+    const struct reaction *reaction = &reactions[request->command];
+    bool older = caches->order < request->order;
+    bool forwards = older && (line->pins & PIN_WRITTEN);
+    bool dirty = line->state == MODIFIED && !caches->misses[line->miss].awaits_data;
+    if (forwards || dirty) {
+        request->supplied = true;
+        request->supplying_core = caches->core;
+        request->forwarded |= forwards;
+        request->flushed |= dirty && reaction->flushes;
+    }
+    if (line->state == INVALID)
+        return;
+    if (older ? reaction->keeps_if_older : reaction->keeps_if_younger) {
+        request->shared = true;
+        line->state = SHARED;
+        cache_cool(&caches->l2, line);
+    } else {
+        caches->counts.invalidations++;
+        private_invalidate(caches, line);
+    }
+}
+
+static void snoop_own(struct private_caches *caches, struct cache_line *line,
+                      struct bus_request *request)
+{
+    /* The state that a request gains, alone and when other copies remain. */
+    static const enum line_state gained[][2] = {
+        [BUS_READ] = {EXCLUSIVE, SHARED},
+        [BUS_WRITE] = {MODIFIED, MODIFIED},
+        [BUS_SPECULATIVE_WRITE] = {EXCLUSIVE, VERSIONED},
+        [BUS_CLAIM] = {MODIFIED, MODIFIED},
+    };
+    if (request->command == BUS_CLAIM) {
+        if (!line->claimed)
+            return; /* it was written back meanwhile */
+        line->claimed = false;
+    } else {
+        struct miss *miss = &caches->misses[request->miss];
+        request->needs_data = miss->awaits_data;
+        miss->granted_write = request->command != BUS_READ;
+        if (request->forwarded && line->pins)
+            line->pins |= PIN_FORWARDED;
+        else if (request->forwarded)
+            miss->dropped = true;
+    }
+    line->state = gained[request->command][request->shared];
+    cache_cool(&caches->l2, line);
+}
+
+void private_caches_snoop(struct private_caches *caches, struct bus_request *request)
+{
+    struct cache_line *line = cache_find(&caches->l2, request->address);
+    if (!line)
+        return;
+    request->holders += line->state != INVALID;
+    request->writers += line->state == EXCLUSIVE || line->state == MODIFIED;
+    if (request->source == caches->core)
+        snoop_own(caches, line, request);
+    else
+        snoop_other(caches, line, request);
+}
+
+static void resolve_l1_lines(struct cache *l1, const struct private_caches *caches,
+                             const struct bus_request *request, uint64_t arrival)
+{
+    for (unsigned at = 0; at < cache_line_bytes(&caches->l2); at += cache_line_bytes(l1)) {
+        struct cache_line *copy = cache_find(l1, request->address + at);
+        if (copy)
+            stamp_resolve(&copy->ready, request->miss, arrival);
+    }
+}
+
+/* A squash empties an entry of the store buffer, which stays taken until its answer comes. */
+static bool holds_stores(const struct miss *miss)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(miss->stored); i++)
+        any |= miss->stored[i];
+    return any != 0;
+}
+
+/* A store is done at its grant, even if another cache has taken the line since. */
+static bool buffered_stores_are_done(struct miss *miss)
+{
+    if (private_write_locally(miss->line))
+        return true;
+    if (miss->line->state != VERSIONED)
+        return miss->granted_write && !miss->dropped;
+    /* The thread has committed since it asked, so now the other copies must go too. */
+    miss->line->state = SHARED;
+    return false;
+}
+
+void private_caches_fill(struct private_caches *caches, const struct bus_request *request,
+                         int64_t now)
+{
+    struct miss *miss = &caches->misses[request->miss];
+    struct cache_line *line = miss->line;
+    if (miss->for_load) {
+        resolve_l1_lines(&caches->l1d, caches, request, stamp_at(now, request->supplier));
+        resolve_l1_lines(&caches->l1i, caches, request, stamp_at(now, request->supplier));
+        caches->loads_outstanding--;
+    }
+    if (miss->dropped || line->state == INVALID)
+        private_invalidate(caches, line);
+
+    if (holds_stores(miss) && !buffered_stores_are_done(miss)) {
+        miss->for_load = miss->dropped = miss->granted_write = false;
+        miss->awaits_data = line->state == INVALID;
+        private_request(caches, private_write_command(line), line, now);
+        return;
+    }
+    caches->stores_outstanding -= miss->for_store;
+    caches->misses_outstanding--;
+    *miss = (struct miss){0};
+    line->miss = 0;
+    release_if_unused(caches, line);
+}
+
+void private_caches_expect_version(struct private_caches *caches, uint64_t address, int64_t now)
+{
+    struct cache_line *line = cache_find(&caches->l2, address);
+    if (!line || line->pins || line->miss)
+        return;
+    if (line->state == MODIFIED)
+        private_request(caches, BUS_WRITE_BACK, line, now);
+    private_invalidate(caches, line);
+}
+
+void private_caches_commit(struct private_caches *caches, int64_t now)
+{
+    caches->order = 0;
+    for (unsigned i = 0; i < caches->pinned->len; i++) {
+        struct cache_line *line = caches->pinned->pdata[i];
+        bool written = line->pins & PIN_WRITTEN;
+        line->pins = 0;
+        if (written && !caches->misses[line->miss].for_store && !private_write_locally(line)) {
+            line->state = line->state == VERSIONED ? SHARED : line->state;
+            line->claimed = true;
+            private_request(caches, BUS_CLAIM, line, now);
+        }
+        release_if_unused(caches, line);
+    }
+    g_ptr_array_set_size(caches->pinned, 0);
+}
+
+void private_caches_squash(struct private_caches *caches)
+{
+    caches->order = 0;
+    for (unsigned i = 0; i < caches->pinned->len; i++) {
+        struct cache_line *line = caches->pinned->pdata[i];
+        bool tainted = line->pins & (PIN_WRITTEN | PIN_FORWARDED);
+        line->pins = 0;
+        if (tainted && line->miss) {
+            struct miss *miss = &caches->misses[line->miss];
+            miss->dropped = true;
+            memset(miss->stored, 0, sizeof miss->stored);
+        }
+        if (tainted)
+            private_invalidate(caches, line);
+        else
+            release_if_unused(caches, line);
+    }
+    g_ptr_array_set_size(caches->pinned, 0);
+}

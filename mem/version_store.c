@@ -1,0 +1,202 @@
+#include "mem/version_store.h"
+
+enum { MOST_BUCKET_BITS = 20 };
+
+void version_store_init(struct version_store *store, struct address_space *space, uint64_t capacity,
+                        violation_handler *on_violation, void *context)
+{
+    uint64_t buckets = UINT64_C(1) << MIN(g_bit_storage(capacity - 1), MOST_BUCKET_BITS);
+    *store = (struct version_store){
+        .space = space,
+        .buckets = g_new0(struct version *, buckets),
+        .bucket_mask = buckets - 1,
+        .absent.granule = UINT64_MAX,
+        .on_violation = on_violation,
+        .context = context,
+    };
+}
+
+void version_store_destroy(struct version_store *store)
+{
+    while (store->spare) {
+        struct version *version = store->spare;
+        store->spare = version->next_owned;
+        g_free(version);
+    }
+    g_free(store->buckets);
+}
+
+void version_set_init(struct version_store *store, struct version_set *set)
+{
+    set->order = 0;
+    set->versions = NULL;
+    for (size_t i = 0; i < RECENT_VERSIONS; i++)
+        set->recent[i] = &store->absent;
+}
+
+/* Neighbours stay together for the host's caches; the high bits keep threads' stacks apart. */
+static struct version **bucket_of(const struct version_store *store, uint64_t granule)
+{
+    return &store->buckets[(granule + (granule >> 14) * 617) & store->bucket_mask];
+}
+
+static uint8_t *committed(const struct version_store *store, uint64_t granule)
+{
+    return store->space->base + (granule << GRANULE_SHIFT);
+}
+
+/* Turns a bit for each byte of a word into 0xff for each. */
+static uint64_t spread(uint8_t bits)
+{
+    uint64_t own_bit = bits * UINT64_C(0x0101010101010101) & UINT64_C(0x8040201008040201);
+    return ((own_bit + UINT64_C(0x7f7f7f7f7f7f7f7f)) >> 7 & UINT64_C(0x0101010101010101)) * 0xff;
+}
+
+static void overlay(union granule_data *under, const union granule_data *over, uint64_t bytes)
+{
+    for (unsigned word = 0; bytes; word++, bytes >>= 8)
+        under->words[word] ^= (under->words[word] ^ over->words[word]) & spread(bytes);
+}
+
+/* The granule as the predecessors of `version` leave it. Returns whether any of them wrote to it. */
+static bool inherit(const struct version_store *store, const struct version *version,
+                    union granule_data *view)
+{
+    bool speculative = false;
+    memcpy(view, committed(store, version->granule), sizeof *view);
+    for (const struct version *older = *bucket_of(store, version->granule); older != version;
+         older = older->next_in_bucket) {
+        if (older->granule == version->granule && older->written) {
+            overlay(view, &older->data, older->written);
+            speculative = true;
+        }
+    }
+    return speculative;
+}
+
+struct version *version_store_open(struct version_store *store, struct version_set *set,
+                                   uint64_t address, bool *inherits)
+{
+    uint64_t granule = address >> GRANULE_SHIFT;
+    struct version **link = bucket_of(store, granule);
+    *inherits = false;
+    for (; *link && (*link)->owner->order <= set->order; link = &(*link)->next_in_bucket) {
+        if ((*link)->granule == granule && (*link)->owner == set)
+            return *link;
+    }
+
+    struct version *version = store->spare;
+    if (version)
+        store->spare = version->next_owned;
+    else
+        version = g_new(struct version, 1);
+    version->granule = granule;
+    version->exposed = version->written = 0;
+    version->owner = set;
+    version->next_in_bucket = *link;
+    version->next_owned = set->versions;
+    *link = set->versions = version;
+    store->live++;
+    *inherits = inherit(store, version, &version->data);
+    return version;
+}
+
+static void refresh(struct version_store *store, struct version *version,
+                    enum violation_cause cause, uint32_t site)
+{
+    union granule_data view;
+    inherit(store, version, &view);
+    union granule_data *seen = version->written ? &version->inherited : &version->data;
+    for (unsigned word = 0; word < VERSION_WORDS; word++) {
+        uint64_t changed = view.words[word] ^ seen->words[word];
+        if (changed && (changed & spread(version->exposed >> 8 * word))) {
+            struct violation violation = {cause, site, version->read_sites[word]};
+            store->on_violation(store->context, version->owner, &violation);
+            break;
+        }
+    }
+    *seen = view;
+    if (version->written)
+        overlay(&version->data, &view, ~version->written);
+}
+
+static void refresh_from(struct version_store *store, struct version *first, uint64_t granule,
+                         enum violation_cause cause, uint32_t site)
+{
+    for (struct version *version = first; version; version = version->next_in_bucket) {
+        if (version->granule == granule)
+            refresh(store, version, cause, site);
+    }
+}
+
+void version_store_write(struct version_store *store, struct version *version, uint64_t address,
+                         unsigned size, uint64_t value, uint32_t site)
+{
+    if (!version->written)
+        version->inherited = version->data;
+    version->written |= version_byte_mask(address, size);
+    memcpy(version->data.bytes + address % GRANULE_BYTES, &value, size);
+    refresh_from(store, version->next_in_bucket, version->granule, VIOLATION_STORE, site);
+}
+
+void version_store_written(struct version_store *store, uint64_t address, uint64_t size,
+                           enum violation_cause cause, uint32_t site)
+{
+    if (!store->live || !size)
+        return;
+    uint64_t last = (address + size - 1) >> GRANULE_SHIFT;
+    for (uint64_t granule = address >> GRANULE_SHIFT; granule <= last; granule++)
+        refresh_from(store, *bucket_of(store, granule), granule, cause, site);
+}
+
+void version_store_remapped(struct version_store *store, uint64_t address, uint64_t size)
+{
+    for (uint64_t i = 0; store->live && i <= store->bucket_mask; i++) {
+        for (struct version *version = store->buckets[i]; version;
+             version = version->next_in_bucket) {
+            if ((version->granule << GRANULE_SHIFT) - address >= size)
+                continue;
+            struct violation violation = {.cause = VIOLATION_SYSTEM_CALL};
+            if (version->exposed)
+                violation.load_site = version->read_sites[__builtin_ctzll(version->exposed) / 8];
+            store->on_violation(store->context, version->owner, &violation);
+        }
+    }
+}
+
+/* Takes the set's next version out of the store. It stays readable until the next open. */
+static struct version *take_version(struct version_store *store, struct version_set *set)
+{
+    struct version *version = set->versions;
+    struct version **link = bucket_of(store, version->granule);
+    while (*link != version)
+        link = &(*link)->next_in_bucket;
+    *link = version->next_in_bucket;
+    *version_set_recent(set, version->granule) = &store->absent;
+    set->versions = version->next_owned;
+    version->next_owned = store->spare;
+    store->spare = version;
+    store->live--;
+    return version;
+}
+
+/* Younger threads already see these bytes, so nothing needs a refresh. */
+void version_store_commit(struct version_store *store, struct version_set *set)
+{
+    while (set->versions) {
+        const struct version *version = take_version(store, set);
+        if (version->written)
+            overlay((union granule_data *)committed(store, version->granule), &version->data,
+                    version->written);
+    }
+}
+
+void version_store_discard(struct version_store *store, struct version_set *set)
+{
+    while (set->versions) {
+        const struct version *version = take_version(store, set);
+        if (version->written)
+            refresh_from(store, version->next_in_bucket, version->granule,
+                         VIOLATION_SQUASHED_PRODUCER, SITE_UNKNOWN);
+    }
+}
