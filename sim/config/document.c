@@ -28,6 +28,8 @@ static bool read_source(struct source *source, GError **error)
     fclose(file);
     if (failure)
         return config_fail(error, "%s: %s", source->path, g_strerror(failure));
+    if (source->length == 0) /* more likely a failed export than a wish for the default machine */
+        return config_fail(error, "%s: the file is empty", source->path);
     if (source->length > MOST_BYTES)
         return config_fail(error, "%s: a machine file may be at most %d MB", source->path,
                            MOST_BYTES >> 20);
@@ -43,17 +45,18 @@ static void start_parser(yaml_parser_t *parser, const struct source *source)
 
 static bool syntax_error(const yaml_parser_t *parser, const struct source *source, GError **error)
 {
+    if (parser->error == YAML_READER_ERROR)
+        return config_fail(error, "%s: not UTF-8 text: %s at byte %zu", source->path,
+                           parser->problem, parser->problem_offset);
+    /* Quoting the line shows what an editor hides, such as a tab. */
+    g_autofree char *text = g_strndup((const char *)source->text, source->length);
     size_t line = parser->problem_mark.line + 1;
-    const char *hint = "";
-    if (parser->error == YAML_READER_ERROR) { /* which has an offset in place of a mark */
-        for (size_t i = 0; i < MIN(parser->problem_offset, source->length); i++)
-            line += source->text[i] == '\n';
-        hint = "; save the file as UTF-8 text";
-    } else if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t') {
-        hint = "; indent with spaces, not tabs";
-    }
-    return config_fail(error, "%s:%zu: not valid YAML: %s%s", source->path, line, parser->problem,
-                       hint);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", line + 1);
+    const char *culprit = g_strv_length(lines) >= line ? lines[line - 1] : "";
+    return config_fail(error, "%s:%zu: not valid YAML: %s%s%s%s", source->path, line,
+                       parser->problem, *culprit ? ", in " : "",
+                       *culprit ? phrase_quote(culprit).text : "",
+                       *culprit == '\t' ? "; indent with spaces, not tabs" : "");
 }
 
 /* libyaml takes quadratic time over nesting and over anchors, so those are bounded before it

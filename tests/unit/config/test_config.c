@@ -85,7 +85,6 @@ static void files_mean_the_same_however_they_are_saved(void **state)
 static void a_file_without_keys_changes_nothing(void **state)
 {
     (void)state;
-    expect_machine("", defaults());
     expect_machine("---\n# cores: 2\n", defaults());
     expect_machine("{}", defaults());
 }
@@ -102,6 +101,7 @@ static void a_bad_file_is_refused_with_its_line_and_cause(void **state)
         {"cores: 2\ncores: 2", "*:2: duplicate key 'cores'*line 1"},
         {"l2.ways: 2\nl2:\n  ways: 4", "*:3: duplicate key 'l2.ways'*line 1"},
         {"l2: {ways: 2}\nl2: {banks: 4}", "*:2: duplicate key 'l2'*line 1"},
+        {"", "*: the file is empty"},
         {"l2: 512KB", "*:1: 'l2' is a section*'l2.size'"},
         {"cores: [2, 4]", "*:1: cores takes a single value*"},
         {"cores:", "*:1: cores must be a whole number from 1 to 64, not ''"},
@@ -112,8 +112,8 @@ static void a_bad_file_is_refused_with_its_line_and_cause(void **state)
         {"format: 2", "*:1: format is '2'*format 1"},
         {"cores=2", "*:1: expected lines of the form*"},
         {"l2:\n\tsize: 1MB", "*:2: not valid YAML*not tabs"},
-        {"cores: 2\n# caf\351 au lait\n", "*:2: not valid YAML*UTF-8*"},
-        {"cores: *nothing", "*:1: not valid YAML*alias"},
+        {"cores: 2\n# caf\351 au lait\n", "*: not UTF-8 text*at byte 15"},
+        {"cores: *nothing", "*:1: not valid YAML*alias, in 'cores: ?nothing'"},
         {"cores: 2\n---\ncores: 4", "*:3: a second document*"},
         {"l2: &self {size: *self}", "*:1: l2.size takes a single value*"},
     };
@@ -254,7 +254,7 @@ static void a_damaged_file_loads_or_gets_one_line(void **state)
         if (load_text(&config, text, &error))
             assert_in_range(config.cores, 1, 64);
         else
-            expect_error(false, &error, "*machine-*:*: ?*");
+            expect_error(false, &error, "*machine-*: ?*");
     }
 }
 
