@@ -53,7 +53,7 @@ static void survey_pawns(const struct position *position, struct pawn_files file
     }
 }
 
-static int mobility(const struct position *position, int square, const int steps[4])
+static inline int mobility(const struct position *position, int square, const int steps[4])
 {
     int reach = 0;
     for (int i = 0; i < 4; i++)
@@ -95,18 +95,22 @@ static inline int knight_score(const struct pawn_files files[2], int colour, int
     return 295 + 6 * centrality(square) + (outpost ? 15 : 0);
 }
 
-static inline int bishop_score(const struct position *position, int square, struct army *army)
+static inline int bishop_score(const struct position *position, int square)
 {
-    int score = 310 + 3 * mobility(position, square, diagonal_steps);
-    if (army->bishops++ == 0)
-        army->first_bishop = square;
-    else if ((square + square / RANK + army->first_bishop + army->first_bishop / RANK) % 2)
-        score += 35; /* a pair on opposite colours */
-    return score;
+    return 310 + 3 * mobility(position, square, diagonal_steps);
+}
+
+/* A pair counts if it covers both colours of square. */
+static inline int bishop_pair_score(struct army *army, int square)
+{
+    if (army->bishops++ > 0)
+        return (square + square / RANK + army->first_bishop + army->first_bishop / RANK) % 2 * 35;
+    army->first_bishop = square;
+    return 0;
 }
 
 static inline int rook_score(const struct position *position, const struct pawn_files files[2],
-                             int colour, int square, struct army *army)
+                             int colour, int square)
 {
     int file = file_of(square);
     int score = 490 + 2 * mobility(position, square, straight_steps);
@@ -114,11 +118,15 @@ static inline int rook_score(const struct position *position, const struct pawn_
         score += files[colour == WHITE].count[file] ? 8 : 18;
     if (rank_for(colour, square) == 6)
         score += 20;
-    if (army->rooks++ == 0)
-        army->first_rook = square;
-    else if (file == file_of(army->first_rook))
-        score += 15;
     return score;
+}
+
+static inline int doubled_rook_score(struct army *army, int square)
+{
+    if (army->rooks++ > 0)
+        return file_of(square) == file_of(army->first_rook) ? 15 : 0;
+    army->first_rook = square;
+    return 0;
 }
 
 static inline int queen_score(const struct position *position, int square)
@@ -168,16 +176,18 @@ static int evaluate(const struct position *position, struct score_cache *cache)
             score -= knight_score(files, BLACK, square);
             break;
         case WHITE + BISHOP:
-            score += bishop_score(position, square, &white);
+            score += bishop_score(position, square) + bishop_pair_score(&white, square);
             break;
         case BLACK + BISHOP:
-            score -= bishop_score(position, square, &black);
+            score -= bishop_score(position, square) + bishop_pair_score(&black, square);
             break;
         case WHITE + ROOK:
-            score += rook_score(position, files, WHITE, square, &white);
+            score +=
+                rook_score(position, files, WHITE, square) + doubled_rook_score(&white, square);
             break;
         case BLACK + ROOK:
-            score -= rook_score(position, files, BLACK, square, &black);
+            score -=
+                rook_score(position, files, BLACK, square) + doubled_rook_score(&black, square);
             break;
         case WHITE + QUEEN:
             score += queen_score(position, square);

@@ -2,7 +2,10 @@
  * basis is a spanning tree, and a walk over it refreshes every node's potential after each pivot.
  * The answer is proved optimal by comparing its cost with the dual bound.
  *
- * Arguments: nodes, arcs for each node, seed. */
+ * Any node may also trade with a depot, at a tariff. The higher that is, the deeper the tree grows
+ * and the more of it a pivot moves.
+ *
+ * Arguments: nodes, arcs for each node, tariff, seed. */
 #include "support.h"
 
 #include <stdbool.h>
@@ -29,7 +32,7 @@ struct node {
 
 struct network {
     int node_count, arc_count;
-    struct node *nodes; /* the first is an artificial root */
+    struct node *nodes; /* the first is the depot, and the root */
     struct arc *arcs;
     int next_to_price;
 };
@@ -56,8 +59,8 @@ static void detach(const struct node *node)
         node->sibling->previous_sibling = node->previous_sibling;
 }
 
-/* At first all goods pass through the root, on arcs dearer than any real route. */
-static void build(struct network *network, int arcs_per_node, struct random *random)
+/* At first all goods pass through the depot. */
+static void build(struct network *network, int arcs_per_node, int tariff, struct random *random)
 {
     int real_nodes = network->node_count - 1;
     struct node *root = network->nodes;
@@ -78,7 +81,7 @@ static void build(struct network *network, int arcs_per_node, struct random *ran
         bool sends = real[i].supply >= 0;
         *arc = (struct arc){.tail = sends ? &real[i] : root,
                             .head = sends ? root : &real[i],
-                            .cost = (long)DEAREST * real_nodes,
+                            .cost = tariff + random_below(random, tariff),
                             .capacity = INT32_MAX,
                             .flow = labs(real[i].supply),
                             .state = IN_TREE};
@@ -210,13 +213,13 @@ static void pivot(struct arc *entering)
 
 static void report(const struct network *network, long pivots)
 {
-    long cost = 0, bound = 0, undelivered = 0;
+    long cost = 0, bound = 0, from_depot = 0;
     for (const struct arc *arc = network->arcs; arc < network->arcs + network->arc_count; arc++) {
         cost += arc->cost * arc->flow;
         if (reduced_cost(arc) < 0)
             bound += reduced_cost(arc) * arc->capacity;
         if (arc->tail == network->nodes)
-            undelivered += arc->flow;
+            from_depot += arc->flow;
     }
     uint64_t potentials = 0;
     for (int i = 0; i < network->node_count; i++) {
@@ -225,7 +228,8 @@ static void report(const struct network *network, long pivots)
     }
     if (cost != bound)
         fail("the flow is not optimal");
-    printf("optimal cost %ld after %ld pivots, %ld units undelivered\n", cost, pivots, undelivered);
+    printf("optimal cost %ld after %ld pivots, %ld units from the depot\n", cost, pivots,
+           from_depot);
     printf("potentials %016" PRIx64 "\n", potentials);
 }
 
@@ -233,12 +237,13 @@ int main(int argc, char **argv)
 {
     int nodes = argument(argc, argv, 1, (struct parameter){"nodes", 1000, 2, 1000000});
     int arcs_per_node = argument(argc, argv, 2, (struct parameter){"arcs per node", 8, 1, 1000});
-    struct random random = seed_argument(argc, argv, 3);
+    int tariff = argument(argc, argv, 3, (struct parameter){"tariff", 150, 1, 1000000});
+    struct random random = seed_argument(argc, argv, 4);
 
     struct network network = {.node_count = nodes + 1, .arc_count = nodes * (arcs_per_node + 1)};
     network.nodes = allocate(network.node_count, sizeof *network.nodes);
     network.arcs = allocate(network.arc_count, sizeof *network.arcs);
-    build(&network, arcs_per_node, &random);
+    build(&network, arcs_per_node, tariff, &random);
 
     long pivots = 0;
     for (;; pivots++) {
