@@ -39,7 +39,8 @@ static struct multiply_steps cheapest_steps(uint64_t constant)
     unsigned __int128 once = constant;
     unsigned __int128 thrice = 3 * once;
     struct multiply_steps binary = horner_steps(constant, 0);
-    struct multiply_steps signed_digits = horner_steps((thrice & ~once) >> 1, (once & ~thrice) >> 1);
+    struct multiply_steps signed_digits =
+        horner_steps((thrice & ~once) >> 1, (once & ~thrice) >> 1);
     return binary.count <= signed_digits.count ? binary : signed_digits;
 }
 
@@ -152,6 +153,7 @@ void basic_block_read(struct basic_block *block, const struct code_reader *code,
             append_multiway(block, code, model);
             return;
         }
-        operations += 1 + run + steps.count + (unit == UNIT_TO_INTEGER || unit == UNIT_FROM_INTEGER);
+        operations +=
+            1 + run + steps.count + (unit == UNIT_TO_INTEGER || unit == UNIT_FROM_INTEGER);
     }
 }

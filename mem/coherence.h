@@ -48,6 +48,12 @@ struct bus_request {
     enum supplier supplier;
 };
 
+/* Queues a request for the bus, to leave no earlier than `cycle`. */
+struct bus_port {
+    void *context;
+    void (*request)(void *context, const struct bus_request *request, int64_t cycle);
+};
+
 static inline bool bus_request_expects_line(const struct bus_request *request)
 {
     return request->command <= BUS_SPECULATIVE_WRITE;

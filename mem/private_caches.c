@@ -28,22 +28,23 @@ static void pin(struct private_caches *caches, struct cache_line *line, enum lin
 }
 
 /* Gives `address` a way of L2, or NULL if all are pinned or awaited. */
-static struct cache_line *allocate_line(struct private_caches *caches, uint64_t address,
-                                        int64_t now)
+static struct cache_line *allocate_line(struct private_caches *caches, uint64_t address)
 {
     struct cache_line *line = cache_victim(&caches->l2, address);
     if (!line)
         return NULL;
     if (cache_holds(&caches->l2, line)) {
-        if (private_is_dirty(line))
-            private_request(caches, BUS_WRITE_BACK, line, now);
+        caches->has_victim = line->state == MODIFIED || line->claimed;
+        caches->victim = cache_address(&caches->l2, line);
         private_invalidate(caches, line);
     }
     cache_install(&caches->l2, line, address);
     return line;
 }
 
-static struct miss *open_miss(struct private_caches *caches, struct cache_line *line)
+/* The line that it replaces waits until the request has gone. */
+static void open_miss(struct private_caches *caches, struct cache_line *line,
+                      enum bus_command command, int64_t now)
 {
     struct miss *miss = &caches->misses[1];
     while (miss->line)
@@ -51,7 +52,13 @@ static struct miss *open_miss(struct private_caches *caches, struct cache_line *
     *miss = (struct miss){.line = line, .awaits_data = line->state == INVALID};
     line->miss = miss - caches->misses;
     caches->misses_outstanding++;
-    return miss;
+    private_request(caches, command, line, now);
+    if (caches->has_victim) {
+        struct bus_request write_back = {
+            .command = BUS_WRITE_BACK, .source = caches->core, .address = caches->victim};
+        caches->port.request(caches->port.context, &write_back, now + caches->model.l2_latency);
+        caches->has_victim = false;
+    }
 }
 
 static uint64_t byte_bit(const struct private_caches *caches, uint64_t address, unsigned *word)
@@ -96,12 +103,11 @@ static uint64_t l2_read_miss(struct private_caches *caches, struct cache_line **
     if (!already_loading && caches->loads_outstanding == caches->model.outstanding_loads)
         return STAMP_REFUSED;
     if (!line)
-        *found = line = allocate_line(caches, address, now);
+        *found = line = allocate_line(caches, address);
     if (!line)
         return STAMP_REFUSED;
     if (!line->miss) {
-        open_miss(caches, line);
-        private_request(caches, BUS_READ, line, now);
+        open_miss(caches, line, BUS_READ, now);
         caches->counts.l2_read_misses++;
     }
     caches->loads_outstanding += !already_loading;
@@ -193,8 +199,7 @@ static void buffer_store(struct private_caches *caches, struct cache_line *line,
                          unsigned size, int64_t now)
 {
     if (!line->miss) {
-        open_miss(caches, line);
-        private_request(caches, private_write_command(line), line, now);
+        open_miss(caches, line, private_write_command(line), now);
         caches->counts.l2_write_misses++;
     }
     struct miss *miss = &caches->misses[line->miss];
@@ -222,7 +227,7 @@ static bool store_line(struct private_caches *caches, uint64_t address, unsigned
     struct cache_line *line = cache_find(&caches->l2, address);
     bool buffer_full = caches->stores_outstanding == caches->model.store_buffer;
     if (!line && !buffer_full)
-        line = allocate_line(caches, address, now);
+        line = allocate_line(caches, address);
     if (!line)
         return false;
     cache_touch(&caches->l2, line, address);

@@ -19,12 +19,6 @@ struct private_caches_model {
     unsigned outstanding_loads, store_buffer;
 };
 
-/* Queues a request for the bus, to leave no earlier than `cycle`. */
-struct bus_port {
-    void *context;
-    void (*request)(void *context, const struct bus_request *request, int64_t cycle);
-};
-
 enum line_pin { PIN_READ = 1, PIN_WRITTEN = 2, PIN_FORWARDED = 4 };
 
 struct miss {
@@ -48,10 +42,12 @@ struct private_caches {
     struct private_caches_model model;
     struct bus_port port;
     unsigned core;
-    uint64_t order;    /* of the running thread; 0 outside speculation */
-    GPtrArray *pinned; /* the L2 lines with pins */
+    uint64_t order;      /* of the running thread; 0 outside speculation */
+    GPtrArray *pinned;   /* the L2 lines with pins */
     struct miss *misses; /* numbered from 1 */
     unsigned loads_outstanding, stores_outstanding, misses_outstanding;
+    bool has_victim; /* a dirty line that the miss being opened has replaced */
+    uint64_t victim;
     struct {
         int64_t cycle;
         unsigned reads;
@@ -63,8 +59,8 @@ void private_caches_init(struct private_caches *caches, unsigned core,
                          const struct private_caches_model *model, struct bus_port port);
 void private_caches_destroy(struct private_caches *caches);
 
-/* Accesses at cycle `now`, to pages that allow them. A load or fetch gives its stamp, and a store 0,
- * or else STAMP_REFUSED. */
+/* Accesses at cycle `now`, to pages that allow them. A load or fetch gives its stamp, and a store
+ * 0, or else STAMP_REFUSED. */
 uint64_t private_caches_load(struct private_caches *caches, uint64_t address, unsigned size,
                              bool bypass_l1, int64_t now);
 uint64_t private_caches_store(struct private_caches *caches, uint64_t address, unsigned size,

@@ -24,7 +24,8 @@ static void release_if_unused(struct private_caches *caches, struct cache_line *
 void private_invalidate(struct private_caches *caches, struct cache_line *line)
 {
     uint64_t address = cache_address(&caches->l2, line);
-    for (unsigned at = 0; at < cache_line_bytes(&caches->l2); at += cache_line_bytes(&caches->l1d)) {
+    for (unsigned at = 0; at < cache_line_bytes(&caches->l2);
+         at += cache_line_bytes(&caches->l1d)) {
         struct cache_line *copy = cache_find(&caches->l1d, address + at);
         if (copy)
             cache_remove(&caches->l1d, copy);

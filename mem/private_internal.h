@@ -25,8 +25,3 @@ static inline bool private_write_locally(struct cache_line *line)
         line->state = MODIFIED;
     return only_copy;
 }
-
-static inline bool private_is_dirty(const struct cache_line *line)
-{
-    return line->state == MODIFIED || line->claimed;
-}

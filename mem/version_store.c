@@ -58,7 +58,8 @@ static void overlay(union granule_data *under, const union granule_data *over, u
         under->words[word] ^= (under->words[word] ^ over->words[word]) & spread(bytes);
 }
 
-/* The granule as the predecessors of `version` leave it. Returns whether any of them wrote to it. */
+/* The granule as the predecessors of `version` leave it. Returns whether any of them wrote to it.
+ */
 static bool inherit(const struct version_store *store, const struct version *version,
                     union granule_data *view)
 {
@@ -135,7 +136,7 @@ void version_store_write(struct version_store *store, struct version *version, u
     if (!version->written)
         version->inherited = version->data;
     version->written |= version_byte_mask(address, size);
-    memcpy(version->data.bytes + address % GRANULE_BYTES, &value, size);
+    bytes_write(version->data.bytes + address % GRANULE_BYTES, size, value);
     refresh_from(store, version->next_in_bucket, version->granule, VIOLATION_STORE, site);
 }
 

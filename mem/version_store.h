@@ -1,11 +1,13 @@
 /* The values of speculative memory: each thread's version of each granule that it has touched.
  *
- * A version holds the granule as its thread sees it: committed data, under its predecessors' writes,
- * under its own. Every change to an older view refreshes the younger ones, and a refresh that alters
- * a byte which the thread has read is a violation. So a store of the value already read is none. */
+ * A version holds the granule as its thread sees it: committed data, under its predecessors'
+ * writes, under its own. Every change to an older view refreshes the younger ones, and a refresh
+ * that alters a byte which the thread has read is a violation. So a store of the value already read
+ * is none. */
 #pragma once
 
 #include "mem/address_space.h"
+#include "mem/bytes.h"
 #include "mem/cache.h"
 
 #include <glib.h>
@@ -59,7 +61,7 @@ struct version_store {
     struct version **buckets;
     uint64_t bucket_mask;
     struct version *spare;
-    struct version absent; /* stands in the empty entries of `recent` */
+    struct version absent;           /* stands in the empty entries of `recent` */
     violation_handler *on_violation; /* may not change the store */
     void *context;
 };
@@ -77,9 +79,7 @@ void version_set_init(struct version_store *store, struct version_set *set);
 struct version *version_store_open(struct version_store *store, struct version_set *set,
                                    uint64_t address, bool *inherits);
 
-/* Accesses of up to 8 bytes that stay inside the version's granule. */
-static inline uint64_t version_read(struct version *version, uint64_t address, unsigned size,
-                                    uint32_t site);
+/* This and version_read take up to 8 bytes, inside the version's granule. */
 void version_store_write(struct version_store *store, struct version *version, uint64_t address,
                          unsigned size, uint64_t value, uint32_t site);
 
@@ -111,7 +111,5 @@ static inline uint64_t version_read(struct version *version, uint64_t address, u
         version->read_sites[address % GRANULE_BYTES / 8] = site;
         version->read_sites[(address + size - 1) % GRANULE_BYTES / 8] = site;
     }
-    uint64_t value = 0;
-    memcpy(&value, version->data.bytes + address % GRANULE_BYTES, size);
-    return value;
+    return bytes_read(version->data.bytes + address % GRANULE_BYTES, size);
 }

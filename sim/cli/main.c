@@ -1,0 +1,145 @@
+#include "sim/cli/options.h"
+#include "sim/cli/output_file.h"
+#include "sim/code/listing.h"
+#include "sim/stats/ending_report.h"
+#include "sim/stats/statistics.h"
+#include "sim/stats/summary.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+/* These return the exit status, and set `error` with STATUS_SIMULATOR_ERROR. */
+
+static int print(char *owned_text, GError **error)
+{
+    g_autofree char *text = owned_text;
+    if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
+        return 0;
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot write to standard output: %s",
+                g_strerror(errno));
+    return STATUS_SIMULATOR_ERROR;
+}
+
+static int disassemble(struct chip *chip, const struct options *options, GError **error)
+{
+    const struct function_symbol *function =
+        program_function_named(chip->program, options->disassemble);
+    if (function)
+        return print(listing_of_function(&chip->code.code, &chip->code.bundler, function), error);
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "%s has no function named %s; it may have been inlined", options->command[0],
+                options->disassemble);
+    return STATUS_SIMULATOR_ERROR;
+}
+
+static bool check_outputs(const struct options *options, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)options->command);
+    if (options->config)
+        g_strv_builder_add(builder, options->config);
+    g_auto(GStrv) inputs = g_strv_builder_end(builder);
+    return !options->stats || output_file_check(options->stats, inputs, error);
+}
+
+static void notice_missing_hardware(const struct chip *chip)
+{
+    unsigned count;
+    const struct region *regions = program_regions(chip->program, &count);
+    bool speculates = false;
+    for (unsigned i = 0; i < count; i++)
+        speculates |= regions[i].scheme != SCHEME_NONE;
+    if (speculates && chip->timed && !chip->gate_core)
+        fprintf(stderr, "spmtsim: this machine has %s, so the program runs sequentially\n",
+                chip->speculates ? "one core" : "no speculation hardware");
+}
+
+static json_t *run_chip(struct chip *chip, const struct options *options)
+{
+    struct platform_counts platform = {0};
+    int64_t start = g_get_monotonic_time();
+    if (chip->timed)
+        platform = platform_run(chip, &chip->config, options->lockstep);
+    else
+        chip_run_functional(chip);
+    const char *timed_mode = options->lockstep ? "lockstep" : "timed";
+    struct host_facts host = {
+        .program = options->command[0],
+        .mode = chip->timed ? timed_mode : "functional",
+        .seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC,
+    };
+    return statistics_collect(chip, &platform, &host);
+}
+
+static int simulate(struct chip *chip, const struct options *options, GError **error)
+{
+    if (!check_outputs(options, error))
+        return STATUS_SIMULATOR_ERROR;
+    if (!options->quiet)
+        notice_missing_hardware(chip);
+    json_auto_t *statistics = run_chip(chip, options);
+
+    g_autofree char *report = ending_report(chip);
+    if (report)
+        fprintf(stderr, "spmtsim: %s\n", report);
+    g_autofree char *summary = summary_text(statistics);
+    if (!options->quiet)
+        fputs(summary, stderr);
+    if (options->stats) {
+        g_autofree char *json = json_dumps(statistics, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+        g_autofree char *text = g_strconcat(json, "\n", NULL);
+        if (!output_file_write(options->stats, text, error))
+            return STATUS_SIMULATOR_ERROR;
+    }
+    return statistics_exit_status(&chip->ending);
+}
+
+static int run(const struct options *options, GError **error)
+{
+    if (options->version)
+        return print(g_strdup("spmtsim " SPMT_VERSION "\n"), error);
+    struct config machine;
+    if (!options_machine(options, &machine, error))
+        return STATUS_SIMULATOR_ERROR;
+    if (options->print_config)
+        return print(config_to_yaml(&machine), error);
+
+    char *const no_variables[] = {NULL};
+    struct chip_launch launch = {
+        .config = &machine,
+        .program = program_open(options->command[0], error),
+        .arguments = options->command,
+        .environment = options->environment ? options->environment : no_variables,
+        .timed = !options->functional,
+    };
+    if (!launch.program)
+        return STATUS_SIMULATOR_ERROR;
+    int status = STATUS_SIMULATOR_ERROR;
+    struct chip *chip = chip_new(&launch, error);
+    if (chip) {
+        status = (options->disassemble ? disassemble : simulate)(chip, options, error);
+        chip_free(chip);
+    }
+    program_close(launch.program);
+    return status;
+}
+
+/* libsystemc needs this name. */
+int sc_main(int argc G_GNUC_UNUSED, char **argv)
+{
+    g_set_prgname("spmtsim");
+    g_autoptr(GError) error = NULL;
+    struct options options;
+    int status =
+        options_parse(&options, argv, &error) ? run(&options, &error) : STATUS_SIMULATOR_ERROR;
+    if (error)
+        fprintf(stderr, "spmtsim: %s\n", g_strdelimit(error->message, "\r\n", ' '));
+    options_clear(&options);
+    return status;
+}
+
+/* SystemC's own main would print a banner first. */
+int main(int argc, char **argv)
+{
+    return sc_main(argc, argv);
+}

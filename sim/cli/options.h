@@ -1,0 +1,20 @@
+/* The command line of spmtsim. */
+#pragma once
+
+#include "sim/config/config.h"
+
+struct options {
+    char *config;
+    char **settings;
+    char **environment;
+    char *stats;
+    char *disassemble;
+    gboolean print_config, functional, lockstep, quiet, version;
+    char **command; /* the program and its arguments; may be empty */
+};
+
+/* Prints the help and exits, if that is asked for. */
+bool options_parse(struct options *options, char **argv, GError **error);
+void options_clear(struct options *options);
+
+bool options_machine(const struct options *options, struct config *machine, GError **error);

@@ -1,0 +1,141 @@
+#include "sim/code/block_timing.h"
+
+#include <glib.h>
+
+struct builder {
+    struct block *block;
+    const struct schedule *schedule;
+    const struct core_model *model;
+    uint16_t load_time[BLOCK_MAX_OPERATIONS];
+    uint16_t awaited[TIMES]; /* one more than the longest delay that an earlier wait has covered */
+    unsigned wait_count;
+    struct wait waits[2 * BLOCK_MAX_OPERATIONS * OPERATION_MAX_SOURCES];
+};
+
+static bool loads(enum unit unit)
+{
+    return unit == UNIT_LOAD || unit == UNIT_FLOAT_LOAD || unit == UNIT_ATOMIC;
+}
+
+/* Floating point waits for its turn only to fault, and then in the turn of what came before it. */
+static void time_operations(struct builder *builder)
+{
+    const struct schedule *schedule = builder->schedule;
+    struct block *block = builder->block;
+    unsigned group = 0;
+    for (unsigned i = 0; i < schedule->operation_count; i++) {
+        const struct operation *operation = &schedule->operations[i];
+        struct op *op = &block->ops[operation->instruction];
+        builder->load_time[i] = TIME_ZERO;
+        if (loads(operation->unit)) {
+            op->load = block->timing.load_count++;
+            builder->load_time[i] = TIME_OF_LOAD + op->load;
+        }
+        if (unit_is_ordered(operation->unit) || operation->unit == UNIT_SYSTEM) {
+            group = operation->group;
+            block->takes_turns |= operation->predicate == NO_PRODUCER;
+        } else if (unit_slot(operation->unit) != SLOT_F) {
+            continue;
+        }
+        op->group = group;
+        op->cycle = schedule->groups[group].cycle;
+    }
+}
+
+static void add_wait(struct builder *builder, unsigned time, unsigned delay)
+{
+    if (time == TIME_ZERO || builder->awaited[time] > delay)
+        return;
+    builder->awaited[time] = delay + 1;
+    builder->waits[builder->wait_count++] = (struct wait){time, delay};
+}
+
+static void add_waits(struct builder *builder, const struct source *source, unsigned group)
+{
+    if (source->producer == NO_PRODUCER) {
+        builder->block->touches |= UINT64_C(1) << source->reg;
+        add_wait(builder, (source->is_address ? TIME_OF_ADDRESS : TIME_OF_VALUE) + source->reg, 0);
+        return;
+    }
+    const struct operation *producer = &builder->schedule->operations[source->producer];
+    unsigned latency = operation_latency(producer, source->is_address, builder->model);
+    /* Each group between them takes a cycle anyway. */
+    if (latency > group - producer->group)
+        add_wait(builder, TIME_OF_GROUP + producer->group, latency);
+    add_wait(builder, builder->load_time[source->producer],
+             latency - operation_latency(producer, false, builder->model));
+}
+
+static void build_groups(struct builder *builder)
+{
+    const struct schedule *schedule = builder->schedule;
+    struct block_timing *timing = &builder->block->timing;
+    timing->groups = g_new(struct group_timing, schedule->group_count);
+    for (unsigned g = 0; g < schedule->group_count; g++) {
+        const struct issue_group *group = &schedule->groups[g];
+        for (unsigned i = 0; i < group->count; i++) {
+            const struct operation *operation = &schedule->operations[group->operations[i]];
+            for (unsigned s = 0; s < operation->source_count; s++)
+                add_waits(builder, &operation->sources[s], g);
+        }
+        timing->groups[g] = (struct group_timing){group->cycle, builder->wait_count};
+    }
+    timing->waits = g_memdup2(builder->waits, builder->wait_count * sizeof *builder->waits);
+}
+
+static void build_results(struct builder *builder)
+{
+    const struct schedule *schedule = builder->schedule;
+    struct block *block = builder->block;
+    struct result results[REG_COUNT];
+    unsigned count = 0;
+    for (unsigned reg = 0; reg < REG_COUNT; reg++) {
+        unsigned writer = schedule->last_writer[reg];
+        if (writer == NO_PRODUCER)
+            continue;
+        block->timing.writes |= UINT64_C(1) << reg;
+        const struct operation *producer = &schedule->operations[writer];
+        unsigned latency = operation_latency(producer, false, builder->model);
+        unsigned as_address = operation_latency(producer, true, builder->model);
+        bool late = schedule->groups[producer->group].cycle + as_address > block->cycles;
+        /* A stall can only give a result of fixed latency more time before the block ends. */
+        if (!late && builder->load_time[writer] == TIME_ZERO)
+            continue;
+        struct result result = {reg, producer->group, builder->load_time[writer], latency,
+                                as_address - latency};
+        unsigned place = late ? block->late_results++ : count;
+        memmove(&results[place + 1], &results[place], (count++ - place) * sizeof result);
+        results[place] = result;
+    }
+    block->touches |= block->timing.writes;
+    block->timing.result_count = count;
+    block->timing.results = g_memdup2(results, count * sizeof *results);
+}
+
+void block_timing_build(struct block *block, const struct schedule *schedule,
+                        const struct core_model *model)
+{
+    block->cycles = schedule->groups[schedule->group_count - 1].cycle + 1;
+    block->issue_cycles = schedule->group_count;
+    block->stall_cycles = block->cycles - schedule->group_count;
+    block->timing.group_count = schedule->group_count;
+    block->timing.bundles = schedule->bundle_count;
+    block->timing.operations = schedule->operation_count;
+
+    struct builder builder;
+    builder.block = block;
+    builder.schedule = schedule;
+    builder.model = model;
+    builder.wait_count = 0;
+    memset(builder.awaited, 0, sizeof builder.awaited);
+    time_operations(&builder);
+    build_groups(&builder);
+    build_results(&builder);
+}
+
+void block_timing_free(struct block *block)
+{
+    g_free(block->timing.groups);
+    g_free(block->timing.waits);
+    g_free(block->timing.results);
+}

@@ -1,0 +1,66 @@
+#include "sim/code/guest_code.h"
+
+static bool read_half(const struct guest_code *code, uint64_t address, uint16_t *half)
+{
+    if (address % 2 || !address_space_page_has(code->space, address, PAGE_EXECUTE))
+        return false;
+    memcpy(half, code->space->base + address, sizeof *half);
+    return true;
+}
+
+static struct instruction marker_instruction(const struct marker *marker)
+{
+    static const uint8_t opcodes[] = {[MARKER_GATE] = OP_GATE,
+                                      [MARKER_REGION_BEGIN] = OP_REGION_BEGIN,
+                                      [MARKER_REGION_END] = OP_REGION_END};
+    bool is_gate = marker->kind == MARKER_GATE;
+    return (struct instruction){
+        .opcode = opcodes[marker->kind],
+        .length = 4,
+        .rd = REG_SINK,
+        .immediate = is_gate ? marker->target - marker->address : marker->region,
+    };
+}
+
+static struct instruction instruction_at(void *context, uint64_t pc)
+{
+    const struct guest_code *code = context;
+    uint16_t low, high = 0;
+    if (!read_half(code, pc, &low) ||
+        (instruction_length(low) == 4 && !read_half(code, pc + 2, &high)))
+        return (struct instruction){.opcode = OP_UNFETCHABLE, .length = 2, .rd = REG_SINK};
+
+    struct instruction instruction = instruction_decode((uint32_t)high << 16 | low);
+    bool is_hint = instruction.opcode == OP_SLTI && instruction.rd == REG_SINK;
+    const struct marker *marker = is_hint ? program_marker_at(code->program, pc) : NULL;
+    return marker ? marker_instruction(marker) : instruction;
+}
+
+static bool constant_at(void *context, uint64_t block_pc, uint64_t pc, unsigned reg,
+                        uint64_t *value)
+{
+    struct guest_code *code = context;
+    const struct function_symbol *function = program_function_at(code->program, pc);
+    if (!function || function != code->function) {
+        guest_code_forget(code);
+        code->function = function;
+        code->flow = function ? flow_graph_new(&code->reader, function->address,
+                                               function->address + function->size)
+                              : flow_graph_new(&code->reader, block_pc, pc + 1);
+    }
+    return flow_graph_constant(code->flow, pc, reg, value);
+}
+
+void guest_code_init(struct guest_code *code, const struct address_space *space,
+                     struct program *program)
+{
+    *code = (struct guest_code){
+        .reader = {code, instruction_at, constant_at}, .space = space, .program = program};
+}
+
+void guest_code_forget(struct guest_code *code)
+{
+    flow_graph_free(code->flow);
+    code->flow = NULL;
+    code->function = NULL;
+}

@@ -1,0 +1,22 @@
+/* Reads the guest's instructions, with its markers in place of their HINTs. */
+#pragma once
+
+#include "isa/constants.h"
+#include "mem/address_space.h"
+#include "sim/process/program.h"
+
+struct guest_code {
+    struct code_reader reader;
+    const struct address_space *space;
+    struct program *program;
+    /* The function that was last asked about a constant. */
+    const struct function_symbol *function;
+    struct flow_graph *flow;
+};
+
+/* `code` must stay where it is. */
+void guest_code_init(struct guest_code *code, const struct address_space *space,
+                     struct program *program);
+
+/* Drops what was learnt from the code's bytes. */
+void guest_code_forget(struct guest_code *code);

@@ -1,0 +1,188 @@
+#include "sim/core/chip.h"
+
+#include "sim/core/interpreter.h"
+#include "sim/core/speculation.h"
+
+#include <errno.h>
+
+static void on_doom(void *context, struct tls_thread *thread)
+{
+    struct chip *chip = context;
+    if (!chip_has_stopped(chip))
+        speculation_send_squash(chip->acting, thread);
+}
+
+void chip_flush_code(struct chip *chip)
+{
+    struct block *running[MAX_CORES];
+    for (unsigned id = 0; id < chip->config.cores; id++)
+        running[id] = chip->cores[id].block;
+    code_cache_flush(&chip->code, running, chip->config.cores);
+    tls_doom_all(&chip->tls, SQUASH_ENVIRONMENT);
+}
+
+static void on_memory_change(void *context, enum space_change change, uint64_t address,
+                             uint64_t size)
+{
+    struct chip *chip = context;
+    if (change == SPACE_WRITTEN) {
+        version_store_written(&chip->tls.store, address, size, VIOLATION_SYSTEM_CALL,
+                              chip->acting->op->site);
+        return;
+    }
+    version_store_remapped(&chip->tls.store, address, size);
+    /* A hot entry also stands for its page's permissions. */
+    for (unsigned id = 0; chip->timed && id < chip->config.cores; id++) {
+        cache_cool_all(&chip->cores[id].caches.l1d);
+        cache_cool_all(&chip->cores[id].caches.l2);
+    }
+    if (change == SPACE_CODE_REMAPPED)
+        chip_flush_code(chip);
+}
+
+static void build_cores(struct chip *chip)
+{
+    const struct config *config = &chip->config;
+    tls_init(&chip->tls, &chip->space, config->cores,
+             config->cores * config->l2_size / GRANULE_BYTES, on_doom, chip);
+    code_cache_init(&chip->code, &chip->space, chip->program, &chip->model.core,
+                    chip->timed ? config->cores : 0, config->branch_histories);
+    chip->cores = g_new0(struct core, config->cores);
+    for (unsigned id = 0; id < config->cores; id++)
+        core_init(&chip->cores[id], chip, id);
+    chip->speculates = chip->timed && config->speculation_enabled;
+    chip->gate_core = chip->speculates && config->cores > 1 ? &chip->cores[0] : NULL;
+    program_regions(chip->program, &chip->regions.count);
+    chip->regions.clocks = g_new0(struct region_clock, chip->regions.count);
+}
+
+struct chip *chip_new(const struct chip_launch *launch, GError **error)
+{
+    struct chip *chip = g_new0(struct chip, 1);
+    if (!address_space_init(&chip->space)) {
+        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno),
+                    "cannot reserve addresses for the guest (is `ulimit -v` set?): %s",
+                    g_strerror(errno));
+        g_free(chip);
+        return NULL;
+    }
+    chip->config = *launch->config;
+    chip->model = machine_model_from(launch->config);
+    chip->program = launch->program;
+    chip->timed = launch->timed;
+    build_cores(chip);
+
+    struct core *first = chip->acting = &chip->cores[0];
+    struct process_launch process = {
+        .arguments = launch->arguments,
+        .environment = launch->environment,
+        .stack_size = chip->config.process_stack,
+        .memory_limit = chip->config.process_memory,
+        .cores = chip->config.cores,
+    };
+    chip->process = process_start(chip->program, &process, &chip->space, &first->hart, error);
+    if (!chip->process) {
+        chip_free(chip);
+        return NULL;
+    }
+    chip->space.observer = on_memory_change;
+    chip->space.observer_context = chip;
+    first->phase = PHASE_ENTERING;
+    first->next = 0;
+    chip->turn_count = 1;
+    return chip;
+}
+
+static void free_arrivals(struct arrival *arrival)
+{
+    while (arrival) {
+        struct arrival *next = arrival->next;
+        g_free(arrival);
+        arrival = next;
+    }
+}
+
+void chip_free(struct chip *chip)
+{
+    chip->space.observer = NULL;
+    if (chip->process)
+        process_free(chip->process);
+    for (unsigned id = 0; id < chip->config.cores; id++) {
+        free_arrivals(chip->cores[id].arrivals);
+        core_destroy(&chip->cores[id]);
+    }
+    free_arrivals(chip->spare_arrivals);
+    g_free(chip->cores);
+    g_free(chip->regions.clocks);
+    code_cache_destroy(&chip->code);
+    tls_destroy(&chip->tls);
+    address_space_destroy(&chip->space);
+    g_free(chip);
+}
+
+uint64_t chip_nanoseconds(const struct chip *chip, uint64_t cycle)
+{
+    return (unsigned __int128)cycle * 1000 / chip->config.clock_mhz;
+}
+
+bool chip_has_stopped(const struct chip *chip)
+{
+    return chip->ending.outcome != OUTCOME_RUNNING;
+}
+
+void chip_stop(struct chip *chip, struct ending ending)
+{
+    const struct core *core = chip->acting;
+    chip->ending = ending;
+    chip->ending.return_address = core->hart.reg[REG_RA];
+    chip->ending.stack_pointer = core->hart.reg[REG_SP];
+    chip->cycles = chip->timed ? core->now + 1 : 0;
+    chip->until = 0;
+}
+
+static void follow_process(struct chip *chip, struct process_status status, struct ending ending)
+{
+    static const enum outcome outcomes[] = {
+        [PROCESS_RUNNING] = OUTCOME_RUNNING,
+        [PROCESS_EXITED] = OUTCOME_EXITED,
+        [PROCESS_KILLED] = OUTCOME_FAULTED,
+        [PROCESS_DEADLOCKED] = OUTCOME_DEADLOCK,
+    };
+    ending.outcome = outcomes[status.state];
+    ending.code = status.code;
+    if (ending.outcome != OUTCOME_RUNNING)
+        chip_stop(chip, ending);
+}
+
+void chip_system_call(struct chip *chip, struct core *core)
+{
+    uint64_t cycle = chip->timed ? (uint64_t)core->now : core->counts.executed;
+    struct ending ending = {.pc = block_site_pc(core->block, core->op)};
+    follow_process(chip,
+                   process_system_call(chip->process, &core->hart, chip_nanoseconds(chip, cycle)),
+                   ending);
+}
+
+void chip_fault(struct chip *chip, struct core *core, int signal, uint64_t address)
+{
+    struct ending ending = {.pc = core->hart.pc, .has_address = true, .address = address};
+    follow_process(chip, process_fault(chip->process, &core->hart, signal, address), ending);
+}
+
+void chip_finish(struct chip *chip)
+{
+    for (unsigned id = 0; id < chip->config.cores; id++) {
+        struct core *core = &chip->cores[id];
+        if (core->thread->speculative)
+            speculation_squash(core, SQUASH_EXIT, chip->cycles);
+        core_close_accounts(core, chip->cycles);
+    }
+    region_clocks_stop(&chip->regions, chip->cycles, chip->cores[0].hart.reg[REG_SP]);
+}
+
+void chip_run_functional(struct chip *chip)
+{
+    while (!chip_has_stopped(chip))
+        interpret_functional(&chip->cores[0]);
+    chip_finish(chip);
+}

@@ -1,0 +1,76 @@
+/* The cores and all that they share: the process, its memory, its code and its threads. */
+#pragma once
+
+#include "sim/core/chip_port.h"
+#include "sim/core/core.h"
+#include "sim/core/machine_model.h"
+#include "sim/core/region_clocks.h"
+#include "sim/process/process.h"
+
+enum { MAX_CORES = 64, CORE_BITS = 6 };
+
+enum outcome { OUTCOME_RUNNING, OUTCOME_EXITED, OUTCOME_FAULTED, OUTCOME_DEADLOCK };
+
+struct ending {
+    enum outcome outcome;
+    int code; /* the exit status, or the signal */
+    uint64_t pc;
+    uint64_t return_address, stack_pointer;
+    bool has_address; /* an instruction faulted, at `address` */
+    uint64_t address;
+};
+
+struct chip {
+    struct address_space space;
+    struct tls tls;
+    struct core *cores;
+    struct core *gate_core; /* the one that takes gate markers, if any does */
+    struct core *acting;    /* whose turn it is */
+    bool timed;
+    bool speculates;
+    int64_t until;
+    /* For each core with an event ahead, its cycle and then its number. The earliest is last. */
+    uint64_t turns[MAX_CORES];
+    unsigned turn_count;
+    struct bus_port bus;
+    struct arrival *spare_arrivals;
+    struct config config;
+    struct machine_model model;
+    struct program *program;
+    struct process *process;
+    struct region_clocks regions;
+    struct ending ending;
+    int64_t cycles; /* once it has stopped */
+    struct code_cache code;
+};
+
+struct chip_launch {
+    const struct config *config;
+    struct program *program;
+    char *const *arguments;
+    char *const *environment;
+    bool timed;
+};
+
+struct chip *chip_new(const struct chip_launch *launch, GError **error);
+void chip_free(struct chip *chip);
+
+/* Runs an untimed chip to its end. */
+void chip_run_functional(struct chip *chip);
+
+/* For the core whose turn it is. */
+void chip_system_call(struct chip *chip, struct core *core);
+void chip_fault(struct chip *chip, struct core *core, int signal, uint64_t address);
+void chip_flush_code(struct chip *chip);
+void chip_stop(struct chip *chip, struct ending ending);
+void chip_request_bus(struct chip *chip, const struct bus_request *request, int64_t cycle);
+
+/* Another core's next event has changed. */
+void chip_reschedule(struct chip *chip, struct core *core);
+
+void chip_recycle(struct chip *chip, struct arrival *arrival);
+
+/* Settles every core's accounts after the last turn. */
+void chip_finish(struct chip *chip);
+
+uint64_t chip_nanoseconds(const struct chip *chip, uint64_t cycle);

@@ -1,0 +1,157 @@
+#include "sim/core/core.h"
+
+#include "sim/core/chip.h"
+#include "sim/core/interpreter.h"
+#include "sim/core/scoreboard.h"
+#include "sim/core/speculation.h"
+
+static void request_bus(void *context, const struct bus_request *request, int64_t cycle)
+{
+    struct core *core = context;
+    chip_request_bus(core->chip, request, cycle);
+}
+
+void core_init(struct core *core, struct chip *chip, unsigned id)
+{
+    core->chip = chip;
+    core->id = id;
+    core->next = CYCLE_NEVER;
+    core->waiting = USE_IDLE;
+    core->thread = &chip->tls.threads[id];
+    core->channels = g_new(struct channel, chip->config.cores);
+    for (unsigned from = 0; from < chip->config.cores; from++)
+        channel_init(&core->channels[from], chip->config.speculation_channel_words);
+    branch_predictor_init(&core->predictor, &chip->model.branches);
+    private_caches_init(&core->caches, id, &chip->model.caches,
+                        (struct bus_port){core, request_bus});
+}
+
+void core_destroy(struct core *core)
+{
+    for (unsigned from = 0; from < core->chip->config.cores; from++)
+        channel_destroy(&core->channels[from]);
+    g_free(core->channels);
+    branch_predictor_destroy(&core->predictor);
+    private_caches_destroy(&core->caches);
+}
+
+static void take_arrival(struct core *core)
+{
+    struct arrival *arrival = core->arrivals;
+    const struct bus_request *request = &arrival->request;
+    core->arrivals = arrival->next;
+    core->now = arrival->cycle;
+    if (request->command == BUS_MESSAGE) {
+        speculation_take_message(core, request);
+    } else {
+        private_caches_fill(&core->caches, request, core->now);
+        scoreboard_resolve(core, request->miss, stamp_at(core->now, request->supplier));
+    }
+    core_wake(core, core->now);
+    chip_recycle(core->chip, arrival);
+}
+
+void core_step(struct core *core, int64_t limit)
+{
+    core->limit = limit;
+    if (core->arrivals) {
+        if (core->arrivals->cycle <= core->next) {
+            take_arrival(core);
+            return;
+        }
+        core->limit = MIN(limit, core->arrivals->cycle - 1);
+    }
+    if (core->thread->speculative)
+        interpret_speculative(core);
+    else
+        interpret_timed(core);
+}
+
+bool core_hold(struct core *core, enum cycle_use why)
+{
+    if (core->phase == PHASE_RUNNING && !core->careful)
+        scoreboard_turn_careful(core, core->op->group + 1);
+    core->held = true;
+    core->waiting = why;
+    core->next = CYCLE_NEVER;
+    return false;
+}
+
+void core_wake(struct core *core, int64_t now)
+{
+    if (core->next != CYCLE_NEVER || core->phase == PHASE_IDLE)
+        return;
+    core->next = now;
+    if (!core->held)
+        return;
+    core->held = false;
+    bool in_group = core->phase == PHASE_RUNNING;
+    core->counts.cycles[core->waiting] += now + in_group - core->cycle;
+    core->cycle = now + in_group;
+    if (in_group)
+        core->times[TIME_OF_GROUP + core->groups_issued - 1] = stamp_at(now, FROM_CORE);
+}
+
+void core_retire_partly(struct core *core)
+{
+    if (core->phase == PHASE_RUNNING)
+        core->counts.executed += core->op - core->block->ops;
+    core->phase = PHASE_ENTERING;
+}
+
+void core_end_block(struct core *core)
+{
+    core_retire_partly(core);
+    scoreboard_leave_block(core);
+    core->block = NULL;
+    core->next = core->cycle;
+}
+
+void core_redirect(struct core *core, uint64_t pc, int64_t now, enum cycle_use penalty_use)
+{
+    core_retire_partly(core);
+    if (core->cycle < now) {
+        core->counts.cycles[core->next == CYCLE_NEVER ? core->waiting : USE_ISSUE] +=
+            now - core->cycle;
+        core->cycle = now;
+    }
+    unsigned penalty = core->predictor.model.mispredict_penalty;
+    core->counts.cycles[penalty_use] += penalty;
+    core->next = core->cycle += penalty;
+    core->hart.pc = pc;
+    core->block = NULL;
+    core->link = NULL;
+    core->penalty = 0;
+    core->held = false;
+    core->fetched_to = 0;
+    scoreboard_reset(core);
+}
+
+bool core_fault(struct core *core, int signal, uint64_t address)
+{
+    if (core->thread->speculative)
+        return core_hold(core, USE_COMMIT);
+    core->hart.pc = block_site_pc(core->block, core->op);
+    core_retire_partly(core);
+    chip_fault(core->chip, core, signal, address);
+    core_redirect(core, core->hart.pc, core->now + 1, USE_BRANCH);
+    return false;
+}
+
+void core_close_accounts(struct core *core, int64_t end)
+{
+    core_retire_partly(core);
+    if (core->cycle <= end) {
+        core->counts.cycles[core->next == CYCLE_NEVER ? core->waiting : USE_ISSUE] +=
+            end - core->cycle;
+        return;
+    }
+    /* It had run on by itself past the end; issue cycles are the last to be taken back. */
+    uint64_t excess = core->cycle - end;
+    for (unsigned use = USE_BRANCH + 1; use-- > 0;) {
+        uint64_t taken = MIN(excess, core->counts.cycles[use]);
+        core->counts.cycles[use] -= taken;
+        excess -= taken;
+    }
+    core->counts.cycles[USE_SQUASHED] -= excess;
+}

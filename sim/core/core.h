@@ -1,0 +1,125 @@
+/* An in-order EPIC core.
+ *
+ * Values are computed in program order, and time is kept beside them. Whatever another core could
+ * see or affect, such as a memory access, waits for its turn: it happens in order of cycle, and
+ * then of core number. Between two turns the core runs on by itself, the same way under any driver.
+ *
+ * While nothing is late, a block costs what its schedule says. When a live-in or a load is late,
+ * the core turns careful and takes the rest of the block through the scoreboard, group by group. */
+#pragma once
+
+#include "mem/bus_arbiter.h"
+#include "mem/private_caches.h"
+#include "sim/code/code_cache.h"
+#include "sim/core/branch_predictor.h"
+#include "tls/channel.h"
+#include "tls/threads.h"
+
+enum cycle_use {
+#define USE(name, ...) USE_##name,
+#include "sim/core/cycle_uses.def"
+#undef USE
+    CYCLE_USES
+};
+
+enum core_phase {
+    PHASE_IDLE,
+    PHASE_ENTERING, /* the block at hart.pc */
+    PHASE_RUNNING,  /* `op` is next */
+    PHASE_LEAVING,  /* the block's values are done, and its last groups have yet to issue */
+};
+
+/* A line or a message on its way to a core. */
+struct arrival {
+    struct arrival *next;
+    int64_t cycle;
+    struct bus_request request;
+};
+
+struct core_counts {
+    uint64_t cycles[CYCLE_USES];
+    uint64_t executed;      /* instructions, up to the start of the present block */
+    uint64_t squashed;      /* those of them that were undone */
+    uint64_t loads, stores; /* the loads that use L1D */
+};
+
+/* Where the running speculative thread began. */
+struct speculation {
+    int64_t cycle;
+    uint64_t cycles[CYCLE_USES];
+    uint64_t executed;
+    unsigned restarts;
+    uint8_t result_register;
+    bool has_token;
+};
+
+struct core {
+    struct hart hart;
+    struct chip *chip;
+    unsigned id;
+
+    enum core_phase phase;
+    struct block *block;
+    struct op *op;
+    struct block **link; /* the exit that waits to learn its block */
+    unsigned penalty;    /* cycles that the block's branches have cost */
+
+    /* All before `cycle` is in the cycle stack. It is the block's start, or when careful the first
+     * cycle in which the next group may issue. */
+    int64_t cycle;
+    int64_t now;   /* of the turn that it is taking */
+    int64_t next;  /* of its next turn; CYCLE_NEVER while it waits for an arrival */
+    int64_t limit; /* the last cycle in which it may take turns before others have theirs */
+    enum cycle_use waiting;
+    bool held; /* an operation or a fetch will be tried again after the next arrival */
+
+    bool careful;
+    unsigned groups_issued; /* when careful */
+    uint64_t late;          /* a bit for each register whose stamps may lie ahead */
+    uint64_t fetched_to;    /* while entering; 0 at first */
+    uint64_t fetch_ready;
+    uint64_t loaded; /* what core_load read */
+
+    struct core_counts counts;
+    struct branch_predictor predictor;
+    struct tls_thread *thread;
+    struct arrival *arrivals; /* by cycle */
+    struct channel *channels; /* from each core */
+    unsigned messages_queued; /* that the bus has not yet taken */
+    struct speculation speculation;
+    uint64_t times[TIMES];
+    struct private_caches caches;
+};
+
+void core_init(struct core *core, struct chip *chip, unsigned id);
+void core_destroy(struct core *core);
+
+/* The cycle of its next turn or arrival. */
+static inline int64_t core_next_event(const struct core *core)
+{
+    return core->arrivals && core->arrivals->cycle < core->next ? core->arrivals->cycle
+                                                                : core->next;
+}
+
+/* Takes the arrival that is next, or else turns up to cycle `limit`. */
+void core_step(struct core *core, int64_t limit);
+
+/* Makes the operation or fetch whose turn it is wait for the next arrival. Returns false, as do all
+ * of the core's functions when it cannot go on for now. */
+bool core_hold(struct core *core, enum cycle_use why);
+void core_wake(struct core *core, int64_t now);
+
+/* Leaves the present block for `pc`, after a misprediction's penalty from cycle `now`. */
+void core_redirect(struct core *core, uint64_t pc, int64_t now, enum cycle_use penalty_use);
+
+/* Leaves the block for hart.pc at no cost, once its last group has issued. */
+void core_end_block(struct core *core);
+
+/* Counts the instructions of the present block that come before `op`. */
+void core_retire_partly(struct core *core);
+
+/* Raises a signal for `op`, once the thread is no longer speculative. */
+bool core_fault(struct core *core, int signal, uint64_t address);
+
+/* Brings the cycle stack to exactly `end`. */
+void core_close_accounts(struct core *core, int64_t end);

@@ -1,0 +1,4 @@
+#define INTERPRET interpret_functional
+#define TIMED 0
+#define SPECULATIVE 0
+#include "sim/core/interpreter_loop.h"

@@ -1,0 +1,4 @@
+#define INTERPRET interpret_speculative
+#define TIMED 1
+#define SPECULATIVE 1
+#include "sim/core/interpreter_loop.h"

@@ -1,0 +1,4 @@
+#define INTERPRET interpret_timed
+#define TIMED 1
+#define SPECULATIVE 0
+#include "sim/core/interpreter_loop.h"

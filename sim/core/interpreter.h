@@ -1,0 +1,9 @@
+/* One loop, interpreter_loop.h, compiled for each kind of run. Each returns when the core cannot go
+ * on, with core->next set, or when it needs another of them. */
+#pragma once
+
+#include "sim/core/core.h"
+
+void interpret_functional(struct core *core);
+void interpret_timed(struct core *core);
+void interpret_speculative(struct core *core);

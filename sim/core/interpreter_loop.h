@@ -1,0 +1,259 @@
+/* The interpreter. Its includer defines INTERPRET, the function's name, and TIMED and SPECULATIVE.
+ *
+ * Each operation ends by jumping to the next one's handler. The handlers come from the rows of
+ * instructions.def, and their macros use the loop's own variables: `core`, `reg`, `block`, `op` and
+ * `slack`. What is here is only the case in which nothing misses and nothing is late. */
+#include "isa/semantics.h"
+#include "sim/core/chip.h"
+#include "sim/core/front_end.h"
+#include "sim/core/interpreter.h"
+#include "sim/core/memory_access.h"
+#include "sim/core/scoreboard.h"
+#include "sim/core/special.h"
+
+#include <signal.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* An operation whose cycle is within the slack may take its turn at once. */
+ALWAYS_INLINE int64_t slack_of(const struct core *core)
+{
+    return core->careful ? -1 : core->limit - core->cycle;
+}
+
+ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory, int64_t *slack,
+                        unsigned size, bool past_l1, uint64_t *value)
+{
+    uint64_t address = core->hart.reg[op->rs1] + op->immediate;
+    if (!TIMED) {
+        if (UNLIKELY(!address_space_page_has(&core->chip->space, address, PAGE_READ_ACROSS)) &&
+            !core_check_access(core, op, address, size, PAGE_READ))
+            return false;
+        *value = bytes_read(memory + address, size);
+        return true;
+    }
+    bool hits = !past_l1 && op->cycle <= *slack && cache_is_hot(&core->caches.l1d, address, size);
+    struct version *version = NULL;
+    if (SPECULATIVE && LIKELY(hits)) {
+        version = *version_set_recent(&core->thread->versions, address >> GRANULE_SHIFT);
+        hits = version->granule == address >> GRANULE_SHIFT;
+    }
+    if (LIKELY(hits)) {
+        *value = SPECULATIVE ? version_read(version, address, size, op->site)
+                             : bytes_read(memory + address, size);
+    } else {
+        if (!(past_l1 ? core_load_past_l1 : core_load)(core, op, address, size))
+            return false;
+        *slack = slack_of(core);
+        *value = core->loaded;
+    }
+    core->counts.loads += !past_l1;
+    return true;
+}
+
+ALWAYS_INLINE bool store(struct core *core, struct op *op, uint8_t *memory, int64_t *slack,
+                         unsigned size)
+{
+    uint64_t address = core->hart.reg[op->rs1] + op->immediate;
+    uint64_t value = core->hart.reg[op->rs2];
+    if (!TIMED) {
+        if (UNLIKELY(!address_space_page_has(&core->chip->space, address, PAGE_WRITE_ACROSS)) &&
+            !core_check_access(core, op, address, size, PAGE_WRITE))
+            return false;
+        bytes_write(memory + address, size, value);
+        return true;
+    }
+    if (LIKELY(!SPECULATIVE && op->cycle <= *slack &&
+               cache_is_hot(&core->caches.l2, address, size) && !core->chip->tls.store.live)) {
+        bytes_write(memory + address, size, value);
+    } else {
+        if (!core_store(core, op, address, size, value))
+            return false;
+        *slack = slack_of(core);
+    }
+    core->counts.stores++;
+    return true;
+}
+
+/* Goes straight from one block to the next, if neither needs the front end or the scoreboard. */
+ALWAYS_INLINE bool cross(struct core *core, const struct block *from, struct block *to,
+                         unsigned penalty, int64_t *slack)
+{
+    if (UNLIKELY(!to))
+        return false;
+    if (TIMED) {
+        int64_t left = *slack - from->cycles - penalty;
+        if (UNLIKELY(core->careful | from->late_results) || UNLIKELY(core->late & to->touches) ||
+            UNLIKELY(!front_end_has_fetched(core, to)) || (UNLIKELY(left < 0) && !to->takes_turns))
+            return false;
+        scoreboard_charge_schedule(core, from);
+        front_end_charge(core, penalty);
+        to->runs++;
+        *slack = left;
+    }
+    core->block = to;
+    return true;
+}
+
+#define DISPATCH() goto *handlers[op->code]
+#define NEXT() goto *handlers[(++op)->code]
+
+/* Leaves the block by `op`, having run the instructions before `done`. */
+#define LEAVE(to, done, slow_path)                                                                 \
+    do {                                                                                           \
+        struct block *successor = (to);                                                            \
+        core->counts.executed += (done) - core->block->ops;                                        \
+        if (!cross(core, core->block, successor, penalty, &slack))                                 \
+            goto slow_path;                                                                        \
+        op = successor->ops;                                                                       \
+        DISPATCH();                                                                                \
+    } while (0)
+
+void INTERPRET(struct core *core)
+{
+    static const void *const handlers[OP_CODES] = {
+#define ROW(name, ...) [OP_##name] = &&run_##name,
+#define BRANCH(name, ...) [OP_##name] = &&run_##name, [OP_SKIP_##name] = &&skip_##name,
+#include "isa/instructions.def"
+        [OP_RETURN] = &&run_RETURN,
+        [OP_FALL_THROUGH] = &&fall_through,
+    };
+    uint64_t *const reg = core->hart.reg;
+    uint8_t *const memory = core->chip->space.base;
+    struct branch_predictor *const predictor = &core->predictor;
+    struct op *op;
+    int64_t slack;
+    unsigned penalty;
+    uint64_t target;
+
+resume:
+    if (core->phase != PHASE_RUNNING) {
+        if (!TIMED) {
+            front_end_find_block(core);
+            core->phase = PHASE_RUNNING;
+        } else if (!front_end_advance(core)) {
+            return;
+        }
+    }
+    op = core->op;
+    slack = slack_of(core);
+    DISPATCH();
+
+    // clang-format off
+#define ROW(...)
+#define COMPUTE(name, ...)                                                                         \
+run_##name:                                                                                        \
+    reg[op->rd] = meaning_##name(reg[op->rs1], reg[op->rs2]);                                      \
+    NEXT();
+#define IMMEDIATE(name, ...)                                                                       \
+run_##name:                                                                                        \
+    reg[op->rd] = meaning_##name(reg[op->rs1], op->immediate);                                     \
+    NEXT();
+#define UPPER(name, ...)                                                                           \
+run_##name:                                                                                        \
+    reg[op->rd] = op->constant;                                                                    \
+    NEXT();
+#define FLOAT(name, ...)                                                                           \
+run_##name: {                                                                                      \
+    struct fp_env env = {op->immediate == ROUNDING_DYNAMIC ? core->hart.frm                        \
+                                                           : (unsigned)op->immediate,              \
+                         &core->hart.fflags};                                                      \
+    if (UNLIKELY(env.rounding > FP_NEAREST_MAX))                                                   \
+        goto run_ILLEGAL;                                                                          \
+    reg[op->rd] = meaning_##name(reg[op->rs1], reg[op->rs2], reg[op->rs3], env);                   \
+    NEXT();                                                                                        \
+}
+#define LOAD(name, mnemonic, bits, operands, unit, size, ...)                                      \
+run_##name: {                                                                                      \
+    uint64_t value;                                                                                \
+    if (!load(core, op, memory, &slack, size, (unit) == UNIT_FLOAT_LOAD, &value))                  \
+        return;                                                                                    \
+    reg[op->rd] = meaning_##name(value);                                                           \
+    NEXT();                                                                                        \
+}
+#define STORE(name, mnemonic, bits, operands, unit, size)                                          \
+run_##name:                                                                                        \
+    if (!store(core, op, memory, &slack, size))                                                    \
+        return;                                                                                    \
+    NEXT();
+#define BRANCH(name, ...)                                                                          \
+run_##name:                                                                                        \
+    if (meaning_##name(reg[op->rs1], reg[op->rs2])) {                                              \
+        penalty = TIMED ? branch_predictor_conditional(predictor, op->immediate, true) : 0;        \
+        LEAVE(op->link, op + 1, leave_directly);                                                   \
+    }                                                                                              \
+    penalty = TIMED ? branch_predictor_conditional(predictor, op->immediate, false) : 0;           \
+    if (UNLIKELY((++op)->code != OP_FALL_THROUGH))                                                 \
+        goto next_way;                                                                             \
+    LEAVE(op->link, op, leave_directly);                                                           \
+skip_##name:                                                                                       \
+    if (meaning_##name(reg[op->rs1], reg[op->rs2])) {                                              \
+        core->counts.executed -= op->immediate;                                                    \
+        op += op->immediate;                                                                       \
+    }                                                                                              \
+    NEXT();
+#include "isa/instructions.def"
+
+#define ROW(...)
+#define ATOMIC(name, ...) run_##name:
+#include "isa/instructions.def"
+run_LR_W: run_LR_D: run_SC_W: run_SC_D:
+run_FENCE: run_FENCE_I: run_ECALL: run_EBREAK:
+run_CSRRW: run_CSRRS: run_CSRRC: run_CSRRWI: run_CSRRSI: run_CSRRCI:
+run_SPEC_CORES: run_SPEC_SELF: run_SPEC_ENTER: run_SPEC_COMMIT: run_SPEC_DISCARD: run_SPEC_PASS:
+run_RESTEER: run_SEND: run_SEND2: run_RECEIVE: run_REGION_BEGIN: run_REGION_END:
+run_ILLEGAL: run_UNFETCHABLE:
+    // clang-format on
+    core->op = op;
+    if ((TIMED && !scoreboard_take_turn(core, op)) || !core_run_special(core))
+        return;
+    goto resume;
+
+next_way: /* of a multiway branch */
+    if (penalty) {
+        core->penalty += penalty;
+        if (!core->careful)
+            scoreboard_turn_careful(core, 0);
+    }
+    DISPATCH();
+
+run_GATE:
+    if (core == core->chip->gate_core) {
+        penalty = predictor->model.taken_penalty;
+        LEAVE(op->link, op + 1, leave_directly);
+    }
+    op++;
+fall_through:
+    penalty = 0;
+    LEAVE(op->link, op, leave_directly);
+
+run_JAL:
+    reg[op->rd] = core->block->end;
+    if (TIMED && is_link_register(op->rd))
+        branch_predictor_call(predictor, core->block->end);
+    penalty = predictor->model.taken_penalty;
+    LEAVE(op->link, op + 1, leave_directly);
+
+run_JALR:
+    target = (reg[op->rs1] + op->immediate) & ~UINT64_C(1);
+    reg[op->rd] = core->block->end;
+    if (TIMED && is_link_register(op->rd))
+        branch_predictor_call(predictor, core->block->end);
+    penalty = TIMED ? branch_predictor_indirect(predictor, core->block->end, target) : 0;
+    LEAVE(code_cache_recent(&core->chip->code, target), op + 1, leave_for_target);
+
+run_RETURN:
+    target = (reg[op->rs1] + op->immediate) & ~UINT64_C(1);
+    penalty = TIMED ? branch_predictor_return(predictor, target) : 0;
+    LEAVE(code_cache_recent(&core->chip->code, target), op + 1, leave_for_target);
+
+leave_directly:
+    core->link = &op->link;
+    target = block_exit_pc(core->block, op);
+leave_for_target:
+    core->hart.pc = target;
+    core->penalty += penalty;
+    core->phase = PHASE_LEAVING;
+    goto resume;
+}

@@ -1,0 +1,77 @@
+#include "sim/core/machine_model.h"
+
+static struct core_model core_model_from(const struct config *config)
+{
+    return (struct core_model){
+        .issue_width = config->core_issue_width,
+        .memory_ports = config->core_memory_ports,
+        .load_ports = config->core_load_ports,
+        .store_ports = config->core_store_ports,
+        .transfer_ports = config->core_transfer_ports,
+        .integer_ports = config->core_integer_ports,
+        .shift_ports = config->core_shift_ports,
+        .float_ports = config->core_float_ports,
+        .branch_ports = config->core_branch_ports,
+        .predication_limit = config->core_predication_limit,
+        .load_to_address = config->latency_load_to_address,
+        .latency[UNIT_ALU] = config->latency_alu,
+        .latency[UNIT_LONG_IMMEDIATE] = config->latency_alu,
+        .latency[UNIT_SHIFT] = config->latency_alu,
+        .latency[UNIT_EXTEND] = config->latency_alu,
+        .latency[UNIT_VARIABLE_SHIFT] = config->latency_variable_shift,
+        .latency[UNIT_LOAD] = config->l1d_latency,
+        .latency[UNIT_FLOAT_LOAD] = config->l2_latency + config->latency_float_load,
+        .latency[UNIT_ATOMIC] = config->l2_latency,
+        .latency[UNIT_FLOAT] = config->latency_float,
+        .latency[UNIT_FLOAT_COMPARE] = config->latency_float_compare,
+        .latency[UNIT_TRANSFER] = config->latency_transfer,
+        .latency[UNIT_MULTIPLY] = config->latency_multiply,
+        .latency[UNIT_DIVIDE_32] = config->latency_divide_32,
+        .latency[UNIT_DIVIDE_64] = config->latency_divide_64,
+        .latency[UNIT_REMAINDER_32] = config->latency_divide_32 + config->latency_remainder,
+        .latency[UNIT_REMAINDER_64] = config->latency_divide_64 + config->latency_remainder,
+        .latency[UNIT_DIVIDE_S] = config->latency_divide_single,
+        .latency[UNIT_DIVIDE_D] = config->latency_divide_double,
+        .latency[UNIT_SQRT_S] = config->latency_sqrt_single,
+        .latency[UNIT_SQRT_D] = config->latency_sqrt_double,
+        .latency[UNIT_CONTROL] = config->latency_alu,
+        .latency[UNIT_JUMP] = 1,
+        .latency[UNIT_SYSTEM] = 1,
+    };
+}
+
+static struct branch_model branch_model_from(const struct config *config)
+{
+    unsigned slower_fetch = config->l1i_latency - 1;
+    return (struct branch_model){
+        .histories = config->branch_histories,
+        .history_bits = config->branch_history_bits,
+        .counters = config->branch_counters,
+        .return_stack = config->branch_return_stack,
+        .taken_penalty = config->branch_taken_penalty + slower_fetch,
+        .return_penalty = config->branch_return_penalty + slower_fetch,
+        .indirect_penalty = config->branch_indirect_penalty + slower_fetch,
+        .mispredict_penalty = config->branch_mispredict_penalty + slower_fetch,
+    };
+}
+
+static struct private_caches_model caches_model_from(const struct config *config)
+{
+    return (struct private_caches_model){
+        .l1i = {config->l1i_size, config->l1i_ways, config->l1i_line},
+        .l1d = {config->l1d_size, config->l1d_ways, config->l1d_line},
+        .l2 = {config->l2_size, config->l2_ways, config->l2_line},
+        .l1d_latency = config->l1d_latency,
+        .l2_latency = config->l2_latency,
+        .l2_banks = config->l2_banks,
+        .l2_conflict_penalty = config->l2_conflict_penalty,
+        .outstanding_loads = config->l2_outstanding_loads,
+        .store_buffer = config->l2_store_buffer,
+    };
+}
+
+struct machine_model machine_model_from(const struct config *config)
+{
+    return (struct machine_model){core_model_from(config), branch_model_from(config),
+                                  caches_model_from(config)};
+}

@@ -1,0 +1,11 @@
+# The host predicts best when each handler keeps its own jump to the next.
+interpreter_args = meson.get_compiler('c').get_supported_arguments('-fno-crossjumping', '-fno-gcse')
+
+core_needs = [code_dep, config_dep, tls_dep]
+core_dep = declare_dependency(
+  link_with: static_library('core',
+    'branch_predictor.c', 'chip.c', 'control_registers.c', 'core.c', 'front_end.c',
+    'interpret_functional.c', 'interpret_speculative.c', 'interpret_timed.c', 'machine_model.c',
+    'memory_access.c', 'region_clocks.c', 'scoreboard.c', 'special.c', 'speculation.c', 'turns.c',
+    c_args: interpreter_args, dependencies: core_needs),
+  dependencies: core_needs)

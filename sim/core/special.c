@@ -1,0 +1,170 @@
+#include "sim/core/special.h"
+
+#include "isa/semantics.h"
+#include "sim/core/chip.h"
+#include "sim/core/control_registers.h"
+#include "sim/core/memory_access.h"
+#include "sim/core/scoreboard.h"
+#include "sim/core/speculation.h"
+
+#include <signal.h>
+
+static unsigned atomic_size(enum opcode opcode)
+{
+    static const uint8_t sizes[OPCODE_COUNT] = {
+        [OP_LR_W] = 4,
+        [OP_SC_W] = 4,
+        [OP_LR_D] = 8,
+        [OP_SC_D] = 8,
+#define ROW(...)
+#define ATOMIC(name, mnemonic, bits, operands, unit, size, ...) [OP_##name] = (size),
+#include "isa/instructions.def"
+    };
+    return sizes[opcode];
+}
+
+static uint64_t atomic_result(enum opcode opcode, uint64_t old, uint64_t operand)
+{
+    switch (opcode) {
+#define ROW(...)
+#define ATOMIC(name, ...)                                                                          \
+    case OP_##name:                                                                                \
+        return meaning_##name(old, operand);
+#include "isa/instructions.def"
+    default:
+        return operand;
+    }
+}
+
+/* An atomic is performed in L2. */
+static bool time_atomic(struct core *core, uint64_t address, unsigned size, bool writes)
+{
+    uint64_t stamp = private_caches_load(&core->caches, address, size, true, core->now);
+    if (stamp == STAMP_REFUSED ||
+        (writes && private_caches_store(&core->caches, address, size, core->now) == STAMP_REFUSED))
+        return core_hold_for_caches(core);
+    scoreboard_loaded(core, core->op, stamp, core->chip->model.core.latency[UNIT_ATOMIC]);
+    return true;
+}
+
+/* sc succeeds if memory still holds what lr read, which no program can tell from a reservation
+ * that was never disturbed except by the same value. */
+static bool run_atomic(struct core *core, struct op *op)
+{
+    struct chip *chip = core->chip;
+    struct hart *hart = &core->hart;
+    unsigned size = atomic_size(op->code);
+    uint64_t address = hart->reg[op->rs1];
+    bool reserves = op->code == OP_LR_W || op->code == OP_LR_D;
+    bool conditional = op->code == OP_SC_W || op->code == OP_SC_D;
+    if (address % size)
+        return core_fault(core, SIGBUS, address);
+    if (!core_check_access(core, op, address, size, reserves ? PAGE_READ : PAGE_WRITE))
+        return false;
+
+    uint64_t old = bytes_read(chip->space.base + address, size);
+    uint64_t operand = hart->reg[op->rs2];
+    if (size == 4) {
+        old = word(old);
+        operand = word(operand);
+    }
+    bool fails = conditional && (hart->reserved_address != address || hart->reserved_value != old);
+    bool writes = !reserves && !fails;
+    if (chip->timed && !time_atomic(core, address, size, writes))
+        return false;
+    if (writes) {
+        bytes_write(chip->space.base + address, size, atomic_result(op->code, old, operand));
+        version_store_written(&chip->tls.store, address, size, VIOLATION_STORE, op->site);
+    }
+    if (reserves || conditional) {
+        hart->reserved_address = reserves ? address : 0;
+        hart->reserved_value = old;
+    }
+    hart->reg[op->rd] = conditional ? fails : old;
+    return true;
+}
+
+/* The instruction counts as done, and the front end starts again at hart.pc. */
+static bool restart_after(struct core *core)
+{
+    core->op++;
+    if (core->chip->timed)
+        core_end_block(core);
+    core_redirect(core, core->hart.pc, core->now + 1, USE_BRANCH);
+    return false;
+}
+
+static bool run_unfetchable(struct core *core)
+{
+    struct chip *chip = core->chip;
+    uint64_t pc = core->block->pc;
+    const struct code_reader *code = &chip->code.code.reader;
+    if (code->instruction_at(code->context, pc).opcode == OP_UNFETCHABLE) {
+        bool starts_in_code = address_space_page_has(&chip->space, pc, PAGE_EXECUTE);
+        return core_fault(core, SIGSEGV, starts_in_code ? pc + 2 : pc);
+    }
+    /* Code has been mapped here since the block was translated. */
+    chip_flush_code(chip);
+    core_redirect(core, pc, core->now + 1, USE_BRANCH);
+    return false;
+}
+
+/* The instructions that only the oldest thread may run. */
+static bool run_irrevocable(struct core *core, struct op *op)
+{
+    if (core->thread->speculative)
+        return core_hold(core, USE_COMMIT);
+    if (op->code == OP_ECALL && core->caches.misses_outstanding)
+        return core_hold(core, USE_BUFFERS);
+    switch (op->code) {
+    case OP_ECALL:
+        core->hart.pc = core->block->end;
+        chip_system_call(core->chip, core);
+        return restart_after(core);
+    case OP_FENCE_I:
+        core->hart.pc = core->block->end;
+        chip_flush_code(core->chip);
+        return restart_after(core);
+    case OP_EBREAK:
+        return core_fault(core, SIGTRAP, block_site_pc(core->block, op));
+    case OP_UNFETCHABLE:
+        return run_unfetchable(core);
+    default:
+        if (atomic_size(op->code))
+            return run_atomic(core, op);
+        return core_fault(core, SIGILL, block_site_pc(core->block, op));
+    }
+}
+
+static bool run(struct core *core, struct op *op)
+{
+    switch (op->code) {
+    case OP_FENCE:
+        return !core->caches.misses_outstanding || core_hold(core, USE_BUFFERS);
+    case OP_REGION_BEGIN:
+    case OP_REGION_END:
+        if (core->id == 0 && !core->thread->speculative)
+            region_clocks_mark(&core->chip->regions, op->immediate, op->code == OP_REGION_BEGIN,
+                               core->now, core->hart.reg[REG_SP]);
+        return true;
+    case OP_CSRRW:
+    case OP_CSRRS:
+    case OP_CSRRC:
+    case OP_CSRRWI:
+    case OP_CSRRSI:
+    case OP_CSRRCI:
+        return control_registers_access(core, op);
+    default:
+        if (op->code >= OP_SPEC_CORES && op->code <= OP_SEND2 && core->chip->speculates)
+            return speculation_run(core, op);
+        return run_irrevocable(core, op);
+    }
+}
+
+bool core_run_special(struct core *core)
+{
+    if (!run(core, core->op))
+        return false;
+    core->op++;
+    return true;
+}

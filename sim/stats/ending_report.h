@@ -1,0 +1,7 @@
+/* Says where and why a guest that did not exit came to its end. */
+#pragma once
+
+#include "sim/core/chip.h"
+
+/* One line; NULL if the guest exited. */
+char *ending_report(struct chip *chip);

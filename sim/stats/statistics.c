@@ -1,0 +1,170 @@
+#include "sim/stats/statistics.h"
+
+#include <sys/resource.h>
+
+static void set_count(json_t *object, const char *name, uint64_t value)
+{
+    json_object_set_new(object, name, json_integer((json_int_t)value));
+}
+
+/* Names from the user's files need not be UTF-8, as JSON must. */
+static json_t *text(const char *bytes)
+{
+    if (!bytes)
+        return json_null();
+    g_autofree char *valid = g_utf8_make_valid(bytes, -1);
+    return json_string(valid);
+}
+
+static json_t *pair(const char *first, uint64_t a, const char *second, uint64_t b)
+{
+    return json_pack("{sIsI}", first, (json_int_t)a, second, (json_int_t)b);
+}
+
+static json_t *core_statistics(const struct core *core)
+{
+    const struct core_counts *counts = &core->counts;
+    const struct private_cache_counts *caches = &core->caches.counts;
+    json_t *stack = json_object();
+#define USE(use, name, ...) set_count(stack, name, counts->cycles[USE_##use]);
+#include "sim/core/cycle_uses.def"
+#undef USE
+    json_t *object =
+        pair("instructions", counts->executed - counts->squashed, "executed", counts->executed);
+    json_object_set_new(object, "cycle_stack", stack);
+    set_count(object, "mispredictions", core->predictor.mispredictions);
+    json_object_set_new(object, "l1i", json_pack("{sI}", "misses", (json_int_t)caches->l1i_misses));
+    json_object_set_new(object, "l1d",
+                        pair("loads", counts->loads, "load_misses", caches->l1d_load_misses));
+    json_t *l2 = pair("reads", caches->l2_reads, "read_misses", caches->l2_read_misses);
+    set_count(l2, "writes", counts->stores);
+    set_count(l2, "write_misses", caches->l2_write_misses);
+    set_count(l2, "invalidations", caches->invalidations);
+    json_object_set_new(object, "l2", l2);
+    return object;
+}
+
+static json_t *tls_statistics(const struct tls_counts *counts)
+{
+    json_t *causes = json_object();
+#define CAUSE(cause, name, ...) set_count(causes, name, counts->squashes[SQUASH_##cause]);
+#include "tls/squash_causes.def"
+#undef CAUSE
+    json_t *object = pair("spawned", counts->spawned, "committed", counts->committed);
+    set_count(object, "squashed", counts->squashed);
+    json_object_set_new(object, "squashes", causes);
+    return object;
+}
+
+static json_t *region_statistics(const struct chip *chip)
+{
+    static const char *const schemes[] = {[SCHEME_NONE] = "none", [SCHEME_SPICE] = "spice"};
+    unsigned count;
+    const struct region *regions = program_regions(chip->program, &count);
+    json_t *list = json_array();
+    for (unsigned i = 0; i < count; i++) {
+        json_t *region = json_pack("{sosisiss}", "file", text(regions[i].source.file), "line",
+                                   regions[i].source.line, "column", regions[i].column, "scheme",
+                                   schemes[regions[i].scheme]);
+        set_count(region, "invocations", chip->regions.clocks[i].invocations);
+        set_count(region, "cycles", chip->regions.clocks[i].cycles);
+        json_array_append_new(list, region);
+    }
+    return list;
+}
+
+static json_t *site(struct program *program, uint32_t address)
+{
+    const struct function_symbol *function = program_function_at(program, address);
+    struct source_line source = program_source_line(program, address);
+    return json_pack("{sIsososi}", "address", (json_int_t)address, "function",
+                     text(function ? function->name : NULL), "file", text(source.file), "line",
+                     source.line);
+}
+
+static int costliest_first(const void *first, const void *second)
+{
+    const struct conflict *a = first, *b = second;
+    if (a->cycles_lost != b->cycles_lost)
+        return a->cycles_lost > b->cycles_lost ? -1 : 1;
+    if (a->store_site != b->store_site)
+        return a->store_site < b->store_site ? -1 : 1;
+    return a->load_site < b->load_site ? -1 : 1;
+}
+
+static json_t *conflict_statistics(const struct chip *chip)
+{
+    g_autoptr(GList) conflicts =
+        g_list_sort(g_hash_table_get_keys(chip->tls.conflicts), costliest_first);
+    json_t *list = json_array();
+    for (const GList *item = conflicts; item; item = item->next) {
+        const struct conflict *conflict = item->data;
+        json_t *object = pair("squashes", conflict->squashes, "cycles_lost", conflict->cycles_lost);
+        json_object_set_new(object, "store", site(chip->program, conflict->store_site));
+        json_object_set_new(object, "load", site(chip->program, conflict->load_site));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static void add_platform(json_t *object, const struct platform_counts *counts)
+{
+    json_t *l3 = pair("reads", counts->l3_reads, "read_misses", counts->l3_read_misses);
+    set_count(l3, "write_backs", counts->l3_write_backs);
+    json_object_set_new(object, "l3", l3);
+    json_t *bus = pair("transfers", counts->bus_transfers, "busy_cycles", counts->bus_busy_cycles);
+    set_count(bus, "waited_cycles", counts->bus_waited_cycles);
+    set_count(bus, "cache_to_cache", counts->cache_to_cache);
+    set_count(bus, "messages", counts->messages);
+    json_object_set_new(object, "bus", bus);
+}
+
+static json_t *host_statistics(const struct host_facts *host, uint64_t instructions)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return json_pack("{sfsfsIsossss}", "seconds", host->seconds, "mips",
+                     (double)instructions / 1e6 / MAX(host->seconds, 1e-6), "peak_memory_bytes",
+                     (json_int_t)usage.ru_maxrss * 1024, "program", text(host->program), "mode",
+                     host->mode, "version", SPMT_VERSION);
+}
+
+int statistics_exit_status(const struct ending *ending)
+{
+    if (ending->outcome == OUTCOME_DEADLOCK)
+        return STATUS_SIMULATOR_ERROR;
+    return ending->code + (ending->outcome == OUTCOME_FAULTED ? STATUS_SIGNAL_BASE : 0);
+}
+
+json_t *statistics_collect(struct chip *chip, const struct platform_counts *platform,
+                           const struct host_facts *host)
+{
+    static const char *const outcomes[] = {[OUTCOME_EXITED] = "exited",
+                                           [OUTCOME_FAULTED] = "faulted",
+                                           [OUTCOME_DEADLOCK] = "deadlock"};
+    json_t *cores = json_array();
+    uint64_t executed = 0, squashed = 0;
+    for (unsigned id = 0; id < chip->config.cores; id++) {
+        json_array_append_new(cores, core_statistics(&chip->cores[id]));
+        executed += chip->cores[id].counts.executed;
+        squashed += chip->cores[id].counts.squashed;
+    }
+    struct slot_counts slots = code_cache_slots_issued(&chip->code);
+
+    json_t *object =
+        json_pack("{sisosssi}", "format", STATISTICS_FORMAT, "config",
+                  config_to_json(&chip->config), "outcome", outcomes[chip->ending.outcome],
+                  "exit_status", statistics_exit_status(&chip->ending));
+    set_count(object, "cycles", chip->cycles);
+    set_count(object, "instructions", executed - squashed);
+    set_count(object, "executed", executed);
+    json_object_set_new(object, "issued",
+                        pair("bundles", slots.bundles, "operations", slots.operations));
+    json_object_set_new(object, "cores", cores);
+    add_platform(object, platform);
+    json_object_set_new(object, "tls", tls_statistics(&chip->tls.counts));
+    json_object_set_new(object, "regions", region_statistics(chip));
+    json_object_set_new(object, "conflicts", conflict_statistics(chip));
+    json_object_set_new(object, "host", host_statistics(host, executed - squashed));
+    return object;
+}

@@ -1,0 +1,137 @@
+#include "sim/stats/summary.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { CONFLICTS_SHOWN = 5 };
+
+static double number(const json_t *object, const char *name)
+{
+    return json_number_value(json_object_get(object, name));
+}
+
+static double percent(double part, double whole)
+{
+    return whole > 0 ? 100 * part / whole : 0;
+}
+
+static double over_cores(const json_t *statistics, const char *cache, const char *name)
+{
+    const json_t *cores = json_object_get(statistics, "cores");
+    double sum = 0;
+    for (size_t i = 0; i < json_array_size(cores); i++)
+        sum += number(json_object_get(json_array_get(cores, i), cache), name);
+    return sum;
+}
+
+static void add_miss_rates(GString *text, const json_t *statistics)
+{
+    const json_t *l3 = json_object_get(statistics, "l3");
+    g_string_append_printf(
+        text, "read misses   L1D %.1f%%, L2 %.1f%%, L3 %.1f%%; bus %.1f%% busy\n",
+        percent(over_cores(statistics, "l1d", "load_misses"),
+                over_cores(statistics, "l1d", "loads")),
+        percent(over_cores(statistics, "l2", "read_misses"), over_cores(statistics, "l2", "reads")),
+        percent(number(l3, "read_misses"), number(l3, "reads")),
+        percent(number(json_object_get(statistics, "bus"), "busy_cycles"),
+                number(statistics, "cycles")));
+}
+
+static void add_cycle_stacks(GString *text, const json_t *statistics)
+{
+    const json_t *cores = json_object_get(statistics, "cores");
+    for (size_t i = 0; i < json_array_size(cores); i++) {
+        const json_t *core = json_array_get(cores, i);
+        if (number(core, "executed") == 0)
+            continue;
+        g_string_append_printf(text, "core %-8zu", i);
+        const char *separator = " ", *use;
+        json_t *cycles;
+        json_object_foreach(json_object_get(core, "cycle_stack"), use, cycles)
+        {
+            double share = percent(json_number_value(cycles), number(statistics, "cycles"));
+            if (share < 0.5)
+                continue;
+            g_string_append_printf(text, "%s%s %.0f%%", separator, use, share);
+            separator = ", ";
+        }
+        g_string_append_c(text, '\n');
+    }
+}
+
+static void add_threads(GString *text, const json_t *tls)
+{
+    if (number(tls, "spawned") == 0)
+        return;
+    g_string_append_printf(text, "threads       %.0f committed, %.0f squashed",
+                           number(tls, "committed"), number(tls, "squashed"));
+    const char *separator = ": ", *cause;
+    json_t *count;
+    json_object_foreach(json_object_get(tls, "squashes"), cause, count)
+    {
+        if (json_integer_value(count) == 0)
+            continue;
+        g_string_append_printf(text, "%s%s %.0f", separator, cause, json_number_value(count));
+        separator = ", ";
+    }
+    g_string_append_c(text, '\n');
+}
+
+static void add_place(GString *text, const json_t *place)
+{
+    const char *file = json_string_value(json_object_get(place, "file"));
+    const char *function = json_string_value(json_object_get(place, "function"));
+    if (file)
+        g_string_append_printf(text, "%s:%.0f", file, number(place, "line"));
+    else
+        g_string_append(text, function ? function : "an unknown place");
+}
+
+static void add_regions(GString *text, const json_t *statistics)
+{
+    const json_t *regions = json_object_get(statistics, "regions");
+    for (size_t i = 0; i < json_array_size(regions); i++) {
+        const json_t *region = json_array_get(regions, i);
+        if (percent(number(region, "cycles"), number(statistics, "cycles")) < 0.5)
+            continue;
+        g_string_append(text, "region        ");
+        add_place(text, region);
+        g_string_append_printf(text, ": %.0f invocations, %.1f%% of the cycles\n",
+                               number(region, "invocations"),
+                               percent(number(region, "cycles"), number(statistics, "cycles")));
+    }
+}
+
+static void add_conflicts(GString *text, const json_t *conflicts)
+{
+    for (size_t i = 0; i < MIN(json_array_size(conflicts), CONFLICTS_SHOWN); i++) {
+        const json_t *conflict = json_array_get(conflicts, i);
+        g_string_append(text, "conflict      store at ");
+        add_place(text, json_object_get(conflict, "store"));
+        g_string_append(text, ", load at ");
+        add_place(text, json_object_get(conflict, "load"));
+        g_string_append_printf(text, ": %.0f squashes, %.0f cycles lost\n",
+                               number(conflict, "squashes"), number(conflict, "cycles_lost"));
+    }
+}
+
+char *summary_text(const json_t *statistics)
+{
+    GString *text = g_string_new(NULL);
+    double cycles = number(statistics, "cycles");
+    double instructions = number(statistics, "instructions");
+    g_string_append_printf(text, "instructions  %.0f\n", instructions);
+    if (cycles > 0) {
+        g_string_append_printf(text, "cycles        %.0f (IPC %.2f)\n", cycles,
+                               instructions / cycles);
+        add_miss_rates(text, statistics);
+        add_cycle_stacks(text, statistics);
+        add_threads(text, json_object_get(statistics, "tls"));
+        add_regions(text, statistics);
+        add_conflicts(text, json_object_get(statistics, "conflicts"));
+    }
+    const json_t *host = json_object_get(statistics, "host");
+    g_string_append_printf(text, "host          %.2f s, %.0f MIPS\n", number(host, "seconds"),
+                           number(host, "mips"));
+    return g_string_free(text, false);
+}

@@ -1,0 +1,6 @@
+/* The statistics in a few lines, for a person. */
+#pragma once
+
+#include <jansson.h>
+
+char *summary_text(const json_t *statistics);
