@@ -1,0 +1,46 @@
+# Meson's own LLVM dependency does not look for releases newer than itself.
+llvm_config = find_program('llvm-config-19')
+llvm_folders = run_command(llvm_config, '--bindir', '--includedir', '--libdir',
+  check: true).stdout().split()
+llvm_tools = llvm_folders[0]
+llvm = declare_dependency(compile_args: ['-isystem', llvm_folders[1]],
+  dependencies: meson.get_compiler('cpp').find_library('LLVM-19', dirs: llvm_folders[2]))
+spmtcc_clang = find_program('clang-19')
+
+subdir('runtime')
+
+compiler_library = static_library('compiler',
+  'bridge/analysis.cpp',
+  'bridge/ir.c',
+  'bridge/utilities.cpp',
+  'driver/options.c',
+  'driver/pipeline.c',
+  'driver/regions.c',
+  'driver/toolchain.c',
+  'spice/arithmetic.c',
+  'spice/cells.c',
+  'spice/chunk.c',
+  'spice/decision.c',
+  'spice/gate.c',
+  'spice/influence.c',
+  'spice/legality.c',
+  'spice/live_ins.c',
+  'spice/marker.c',
+  'spice/outline.c',
+  'spice/run.c',
+  'spice/runtime.c',
+  'spice/selection.c',
+  'spice/selection_code.c',
+  'spice/spice.c',
+  'spice/step.c',
+  'spice/threads.c',
+  'spice/words.c',
+  runtime_object,
+  c_args: '-DSPMT_CLANG="@0@"'.format(spmtcc_clang.full_path()),
+  include_directories: root,
+  dependencies: [glib, llvm])
+
+compiler_support = declare_dependency(link_with: compiler_library, include_directories: root,
+  dependencies: [glib, llvm])
+
+spmtcc = executable('spmtcc', 'driver/main.c', dependencies: compiler_support, install: true)

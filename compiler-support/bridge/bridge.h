@@ -1,0 +1,96 @@
+/* LLVM's analyses and editing utilities that LLVM-C lacks. No policy lives behind this header. */
+#pragma once
+
+#include <glib.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+#include <stdbool.h>
+
+G_BEGIN_DECLS
+
+/* Results are cached for each function: call analysis_forget after editing or before deleting it.
+ */
+struct analysis;
+
+struct analysis *analysis_new(LLVMModuleRef module, LLVMTargetMachineRef machine);
+void analysis_free(struct analysis *analysis);
+void analysis_forget(struct analysis *analysis, LLVMValueRef function);
+
+/* A natural loop. `preheader` and `latch` are NULL where LLVM could not simplify it. */
+struct loop {
+    struct analysis *analysis;
+    LLVMValueRef function;
+    LLVMBasicBlockRef header, preheader, latch;
+    bool simplified;          /* it also has exit blocks of its own */
+    LLVMMetadataRef location; /* of the loop's keyword, or NULL */
+    GPtrArray *blocks;        /* the header first */
+    GHashTable *block_set;
+};
+
+/* Outer loops come before those that they hold. */
+GPtrArray *analysis_loop_headers(struct analysis *analysis, LLVMValueRef function);
+struct loop *loop_new(struct analysis *analysis, LLVMBasicBlockRef header);
+void loop_free(struct loop *loop);
+
+bool loop_dominates(const struct loop *loop, LLVMBasicBlockRef first, LLVMBasicBlockRef second);
+/* The nearest block that every path from `block` reaches, or NULL. */
+LLVMBasicBlockRef loop_post_dominator(const struct loop *loop, LLVMBasicBlockRef block);
+
+/* Scalar evolution. Values are computed at the end of the preheader; NULL means unknown. */
+/* Whether a pointer advances by a fixed step in this loop or in one inside it. */
+bool loop_is_affine(const struct loop *loop, LLVMValueRef value);
+LLVMValueRef loop_expand_step(const struct loop *loop, LLVMValueRef affine);
+/* The iterations, as an i64, after which the latch leaves the loop if no other exit has. */
+LLVMValueRef loop_expand_latch_trips(const struct loop *loop);
+bool loop_proves(const struct loop *loop, LLVMIntPredicate predicate, LLVMValueRef left,
+                 LLVMValueRef right);
+/* Tells `parameter` the range that `argument` has whenever the loop is entered. */
+void loop_export_range(const struct loop *loop, LLVMValueRef argument, LLVMValueRef parameter);
+
+/* Alias analysis. `access` is a load or store. */
+bool loop_may_touch(const struct loop *loop, LLVMValueRef instruction, LLVMValueRef access);
+/* Whether any iteration may write what `load` reads in any other. */
+bool loop_may_overwrite(const struct loop *loop, LLVMValueRef load);
+/* Whether the address of `access` may be read at the end of the preheader. */
+bool loop_can_preload(const struct loop *loop, LLVMValueRef access);
+
+bool bridge_is_speculatable(LLVMValueRef instruction);
+bool bridge_has_side_effects(LLVMValueRef instruction);
+bool bridge_may_throw(LLVMValueRef instruction);
+bool bridge_returns_twice(LLVMValueRef instruction);
+bool bridge_same_operation(LLVMValueRef first, LLVMValueRef second);
+/* The address of a load or store that is neither volatile nor atomic; else NULL. */
+LLVMValueRef bridge_plain_address(LLVMValueRef instruction);
+LLVMValueRef bridge_strip_constant_offsets(LLVMValueRef pointer);
+LLVMValueRef bridge_underlying_object(LLVMValueRef pointer);
+/* The value that an integer minimum or maximum ignores. */
+LLVMValueRef bridge_identity(LLVMValueRef operation);
+GPtrArray *bridge_predecessors(LLVMBasicBlockRef block);
+
+/* Copies blocks to the end of `function`. `map` gives replacements for values and blocks outside
+ * them, and gains the copy of each one inside. */
+void bridge_copy_blocks(GPtrArray *blocks, LLVMValueRef function, GHashTable *map);
+/* Moves `instruction` and all after it to a new block, to which the old one branches. */
+LLVMBasicBlockRef bridge_split_block(LLVMValueRef instruction);
+void bridge_replace_incoming_block(LLVMBasicBlockRef block, LLVMBasicBlockRef old_predecessor,
+                                   LLVMBasicBlockRef new_predecessor);
+void bridge_promote_allocas(LLVMValueRef function, GPtrArray *allocas);
+void bridge_drop_poison_flags(LLVMValueRef instruction);
+void bridge_mark_unlikely(LLVMValueRef branch); /* its first successor */
+void bridge_forbid_unrolling(LLVMValueRef back_branch);
+void bridge_mark_inaccessible_memory(LLVMValueRef call);
+
+/* A new internal function with the code-generation attributes and source name of `model`. */
+LLVMValueRef bridge_add_sibling(LLVMValueRef model, const char *name, LLVMTypeRef type);
+/* Makes the source lines of code that was copied or moved into `function` belong to it, and gives
+ * `fallback` to instructions that have none. */
+void bridge_adopt_locations(LLVMValueRef function, LLVMMetadataRef fallback);
+/* `wanted`, or else the least location that a call in `function` must have. */
+LLVMMetadataRef bridge_call_location(LLVMValueRef function, LLVMMetadataRef wanted);
+/* Lets a module be linked into one that was compiled with other options. */
+void bridge_drop_module_flags(LLVMModuleRef module);
+
+/* Whether the file is bitcode, or an archive of nothing else. */
+bool bridge_is_bitcode_file(const char *path);
+
+G_END_DECLS

@@ -1,0 +1,173 @@
+#include "compiler-support/bridge/ir.h"
+
+#include <string.h>
+
+LLVMOpcode ir_opcode(LLVMValueRef value)
+{
+    return LLVMGetInstructionOpcode(value);
+}
+
+bool ir_is_intrinsic(LLVMValueRef value, const char *name)
+{
+    return LLVMIsAIntrinsicInst(value) && LLVMGetIntrinsicID(LLVMGetCalledValue(value)) ==
+                                              LLVMLookupIntrinsicID(name, strlen(name));
+}
+
+LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef predecessor)
+{
+    unsigned i = 0;
+    while (LLVMGetIncomingBlock(phi, i) != predecessor)
+        i++;
+    return LLVMGetIncomingValue(phi, i);
+}
+
+void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef predecessor)
+{
+    LLVMAddIncoming(phi, &value, &predecessor, 1);
+}
+
+LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block)
+{
+    LLVMValueRef instruction = LLVMGetFirstInstruction(block);
+    while (LLVMIsAPHINode(instruction))
+        instruction = LLVMGetNextInstruction(instruction);
+    return instruction;
+}
+
+LLVMTypeRef ir_access_type(LLVMValueRef access)
+{
+    return LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
+}
+
+void ir_replace_successor(LLVMValueRef terminator, LLVMBasicBlockRef from, LLVMBasicBlockRef to)
+{
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
+        if (LLVMGetSuccessor(terminator, i) == from)
+            LLVMSetSuccessor(terminator, i, to);
+}
+
+GPtrArray *ir_users(LLVMValueRef value)
+{
+    GPtrArray *users = g_ptr_array_new();
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+        if (!g_ptr_array_find(users, LLVMGetUser(use), NULL))
+            g_ptr_array_add(users, LLVMGetUser(use));
+    return users;
+}
+
+GPtrArray *ir_phis(LLVMBasicBlockRef block)
+{
+    GPtrArray *phis = g_ptr_array_new();
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi);
+         phi = LLVMGetNextInstruction(phi))
+        g_ptr_array_add(phis, phi);
+    return phis;
+}
+
+GPtrArray *ir_instructions(GPtrArray *blocks)
+{
+    GPtrArray *instructions = g_ptr_array_new();
+    for (guint i = 0; i < blocks->len; i++)
+        for (LLVMValueRef instruction = LLVMGetFirstInstruction(blocks->pdata[i]); instruction;
+             instruction = LLVMGetNextInstruction(instruction))
+            g_ptr_array_add(instructions, instruction);
+    return instructions;
+}
+
+LLVMContextRef ir_context(LLVMValueRef value)
+{
+    return LLVMGetTypeContext(LLVMTypeOf(value));
+}
+
+LLVMBasicBlockRef ir_append_block(LLVMValueRef function, const char *name)
+{
+    return LLVMAppendBasicBlockInContext(ir_context(function), function, name);
+}
+
+LLVMBuilderRef ir_builder_before(LLVMValueRef instruction)
+{
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(ir_context(instruction));
+    LLVMPositionBuilderBefore(builder, instruction);
+    return builder;
+}
+
+LLVMBuilderRef ir_builder_at_end(LLVMBasicBlockRef block)
+{
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(ir_context(LLVMBasicBlockAsValue(block)));
+    LLVMPositionBuilderAtEnd(builder, block);
+    return builder;
+}
+
+LLVMValueRef ir_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments,
+                     unsigned count)
+{
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, count,
+                          "");
+}
+
+static unsigned attribute_kind(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+void ir_add_attribute(LLVMValueRef function, const char *name)
+{
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(ir_context(function), attribute_kind(name), 0));
+}
+
+bool ir_has_attribute(LLVMValueRef function, const char *name)
+{
+    return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind(name));
+}
+
+bool loop_has_block(const struct loop *loop, LLVMBasicBlockRef block)
+{
+    return g_hash_table_contains(loop->block_set, block);
+}
+
+bool loop_defines(const struct loop *loop, LLVMValueRef value)
+{
+    return LLVMIsAInstruction(value) && loop_has_block(loop, LLVMGetInstructionParent(value));
+}
+
+bool loop_is_available(const struct loop *loop, LLVMValueRef value, LLVMBasicBlockRef block)
+{
+    return !LLVMIsAInstruction(value) ||
+           loop_dominates(loop, LLVMGetInstructionParent(value), block);
+}
+
+bool loop_dereferences(const struct loop *loop, LLVMValueRef pointer, LLVMBasicBlockRef block)
+{
+    if (LLVMIsAConstant(pointer))
+        return LLVMIsAGlobalVariable(pointer) && !LLVMIsDeclaration(pointer);
+    g_autoptr(GPtrArray) users = ir_users(pointer);
+    for (guint i = 0; i < users->len; i++) {
+        LLVMValueRef user = users->pdata[i];
+        if (bridge_plain_address(user) == pointer) {
+            if (loop_is_available(loop, user, block) ||
+                (loop_has_block(loop, block) && loop_is_available(loop, user, loop->latch)))
+                return true;
+        } else if (LLVMIsAGetElementPtrInst(user) &&
+                   bridge_strip_constant_offsets(user) == bridge_strip_constant_offsets(pointer) &&
+                   loop_dereferences(loop, user, block)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+GArray *loop_exits(const struct loop *loop)
+{
+    GArray *exits = g_array_new(false, false, sizeof(struct edge));
+    for (guint i = 0; i < loop->blocks->len; i++) {
+        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+        LLVMValueRef terminator = LLVMGetBasicBlockTerminator(loop->blocks->pdata[i]);
+        for (unsigned k = 0; k < LLVMGetNumSuccessors(terminator); k++) {
+            struct edge edge = {loop->blocks->pdata[i], LLVMGetSuccessor(terminator, k)};
+            if (!loop_has_block(loop, edge.to) && g_hash_table_add(seen, edge.to))
+                g_array_append_val(exits, edge);
+        }
+    }
+    return exits;
+}

@@ -1,0 +1,51 @@
+/* Short forms of what the passes often ask of LLVM-C. */
+#pragma once
+
+#include "compiler-support/bridge/bridge.h"
+
+#include <stdint.h>
+
+typedef struct loop Loop;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loop, loop_free)
+typedef struct LLVMOpaqueBuilder Builder;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, LLVMDisposeBuilder)
+
+/* Zero for a value that is no instruction. */
+LLVMOpcode ir_opcode(LLVMValueRef value);
+/* `name` has no type suffix, as in "llvm.smin". */
+bool ir_is_intrinsic(LLVMValueRef value, const char *name);
+LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef predecessor);
+void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef predecessor);
+LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block);
+/* The type that a load or store moves. */
+LLVMTypeRef ir_access_type(LLVMValueRef access);
+void ir_replace_successor(LLVMValueRef terminator, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+
+/* Snapshots, so the caller may edit while it walks. */
+GPtrArray *ir_users(LLVMValueRef value);
+GPtrArray *ir_phis(LLVMBasicBlockRef block);
+GPtrArray *ir_instructions(GPtrArray *blocks);
+
+LLVMContextRef ir_context(LLVMValueRef value);
+LLVMBasicBlockRef ir_append_block(LLVMValueRef function, const char *name);
+LLVMBuilderRef ir_builder_before(LLVMValueRef instruction);
+LLVMBuilderRef ir_builder_at_end(LLVMBasicBlockRef block);
+LLVMValueRef ir_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments,
+                     unsigned count);
+void ir_add_attribute(LLVMValueRef function, const char *name);
+bool ir_has_attribute(LLVMValueRef function, const char *name);
+
+bool loop_has_block(const struct loop *loop, LLVMBasicBlockRef block);
+bool loop_defines(const struct loop *loop, LLVMValueRef value);
+/* Whether `value` has been computed by the end of `block`. */
+bool loop_is_available(const struct loop *loop, LLVMValueRef value, LLVMBasicBlockRef block);
+/* Whether a load or store through `pointer`, at any constant offset, lies on every path to `block`
+ * or on every path around the loop. */
+bool loop_dereferences(const struct loop *loop, LLVMValueRef pointer, LLVMBasicBlockRef block);
+
+struct edge {
+    LLVMBasicBlockRef from, to;
+};
+
+/* The distinct edges that leave the loop. */
+GArray *loop_exits(const struct loop *loop);

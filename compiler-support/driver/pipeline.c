@@ -1,0 +1,103 @@
+#include "compiler-support/driver/pipeline.h"
+
+#include "compiler-support/driver/regions.h"
+#include "compiler-support/error.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+LLVMTargetMachineRef pipeline_new_machine(void)
+{
+    LLVMInitializeRISCVTargetInfo();
+    LLVMInitializeRISCVTarget();
+    LLVMInitializeRISCVTargetMC();
+    LLVMInitializeRISCVAsmParser();
+    /* Each function's attributes name its own tuning and further features. */
+    return LLVMCreateTargetMachine(LLVMGetTargetFromName("riscv64"), "riscv64-unknown-linux-gnu",
+                                   "generic-rv64", "+m,+a,+f,+d,+c", LLVMCodeGenLevelDefault,
+                                   LLVMRelocStatic, LLVMCodeModelDefault);
+}
+
+static bool fail_with(char *message, const char *what, GError **error)
+{
+    g_set_error(error, COMPILER_ERROR, 0, "%s: %s", what, message);
+    LLVMDisposeMessage(message);
+    return false;
+}
+
+static bool run_passes(LLVMModuleRef module, LLVMTargetMachineRef machine, const char *passes,
+                       bool unroll, GError **error)
+{
+    LLVMPassBuilderOptionsRef tuning = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetLoopUnrolling(tuning, unroll);
+    LLVMPassBuilderOptionsSetLoopInterleaving(tuning, unroll);
+    LLVMErrorRef failure = LLVMRunPasses(module, passes, machine, tuning);
+    LLVMDisposePassBuilderOptions(tuning);
+    if (!failure)
+        return true;
+    char *message = LLVMGetErrorMessage(failure);
+    g_set_error(error, COMPILER_ERROR, 0, "%s: %s", passes, message);
+    LLVMDisposeErrorMessage(message);
+    return false;
+}
+
+static bool verify(LLVMModuleRef module, GError **error)
+{
+    char *message = NULL;
+    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &message))
+        return fail_with(message, "internal error: the transformation made invalid IR", error);
+    LLVMDisposeMessage(message);
+    return true;
+}
+
+static bool compile(const struct options *options, char level, LLVMModuleRef module, GError **error)
+{
+    g_autofree char *simplify =
+        g_strdup_printf("thinlto-pre-link<O%c>,function(loop-simplify,lcssa)", level);
+    g_autofree char *optimise = g_strdup_printf("default<O%c>", level);
+    LLVMTargetMachineRef machine = pipeline_new_machine();
+    bool compiled = run_passes(module, machine, simplify, false, error) &&
+                    regions_transform(options, module, machine, error) && verify(module, error) &&
+                    run_passes(module, machine, optimise, level >= '2', error);
+    LLVMDisposeTargetMachine(machine);
+    return compiled;
+}
+
+/* Keeps the first error. Warnings are about optimisations that a pragma asked for in vain. */
+static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *first_error)
+{
+    if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError && !*(GError **)first_error)
+        fail_with(LLVMGetDiagInfoDescription(diagnostic), "LLVM", first_error);
+}
+
+static bool compile_in(LLVMContextRef context, const struct options *options, char level,
+                       const char *input, const char *output, GError **error)
+{
+    char *message = NULL;
+    LLVMMemoryBufferRef bitcode = NULL;
+    LLVMModuleRef module = NULL;
+    if (LLVMCreateMemoryBufferWithContentsOfFile(input, &bitcode, &message) ||
+        LLVMParseIRInContext(context, bitcode, &module, &message))
+        return fail_with(message, input, error);
+    return compile(options, level, module, error) &&
+           (LLVMWriteBitcodeToFile(module, output) == 0 ||
+            COMPILER_FAIL(error, "cannot write %s", output));
+}
+
+bool pipeline_compile_file(const struct options *options, char level, const char *input,
+                           const char *output, GError **error)
+{
+    GError *diagnosed = NULL;
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(context, note_diagnostic, &diagnosed);
+    bool compiled = compile_in(context, options, level, input, output, error);
+    LLVMContextDispose(context);
+    if (!diagnosed)
+        return compiled;
+    g_clear_error(error);
+    g_propagate_error(error, diagnosed);
+    return false;
+}

@@ -1,0 +1,91 @@
+/* What the Spice pass and its guest run-time agree on. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    SPICE_MAX_THREADS = 64,
+    SPICE_LINE = 128, /* bytes; data with different writers never shares a line */
+    SPICE_LINE_WORDS = SPICE_LINE / 8,
+    SPICE_STACK_SHIFT = 23, /* a worker's stack is as large as the main thread's */
+};
+
+/* What goes beyond the paper's scheme. */
+enum spice_feature {
+    SPICE_CYCLE_BALANCE = 1 << 0, /* weigh chunks by cycles, not trips */
+    SPICE_SALVAGE = 1 << 1,       /* look for a later row when one seems stale */
+    SPICE_BACK_OFF = 1 << 2,      /* run sequentially while speculation loses */
+    SPICE_LAZY_MEMO = 1 << 3,     /* re-memoise only when it pays */
+    SPICE_ALL_FEATURES = (1 << 4) - 1,
+};
+
+/* The constant numbers of a loop. Its state is an array of words: the predicted live-ins (a row of
+ * the speculated values array), other live-ins, the reductions, and then the live-outs. A loop with
+ * no row is counted: it is split by trip number. */
+struct spice_sizes {
+    uint64_t threads;
+    uint64_t features;
+    uint64_t input_words;
+    uint64_t row_words;
+    uint64_t first_reduction;
+    uint64_t first_output;
+    uint64_t state_words;
+};
+
+/* The first inputs of a counted loop. */
+enum { SPICE_INPUT_BOUND, SPICE_INPUT_ESTIMATE, SPICE_COUNTED_INPUTS };
+
+/* One chunk's part in the plan. Positions count trips from the start of the invocation. */
+struct spice_seat {
+    uint64_t position;    /* of its row; in a counted loop, its share of the trips before it */
+    uint64_t goal;        /* where its row is to be memoised next */
+    uint64_t first_row;   /* the first row that this chunk memoises, */
+    uint64_t first_memo;  /* after this many of its own trips */
+    uint64_t first_pause; /* the same, or fewer if it is then to give up on its successor */
+};
+
+/* Read by every thread, and written only between invocations. */
+struct spice_plan {
+    uint64_t threads; /* that the machine can run; 0 before the first invocation */
+    uint64_t chunks;  /* one more than the rows that hold a prediction */
+    uint64_t horizon; /* a position past which the loop is far longer than planned */
+    struct spice_seat seats[SPICE_MAX_THREADS];
+};
+
+/* The main thread's own accounts. */
+struct spice_ledger {
+    uint64_t rest;       /* invocations still to run sequentially */
+    uint64_t last_rest;  /* doubles while speculation keeps losing */
+    int64_t credit;      /* cycles that speculation has won lately */
+    int64_t debt;        /* imbalance since the rows last moved */
+    uint64_t patience;   /* doublings of the debt that is worth a new plan */
+    uint64_t last_trips; /* of a counted loop that ended before its bound; else 0 */
+    struct spice_work {
+        uint64_t trips;
+        uint64_t cost;
+    } work[SPICE_MAX_THREADS];
+};
+
+struct spice_loop {
+    _Alignas(SPICE_LINE) struct spice_plan plan;
+    _Alignas(SPICE_LINE) struct spice_ledger ledger;
+    /* The speculated values array, with a row for each chunk and one that nothing starts from. On
+     * lines of their own follow the memos: rows for the next invocation, each after a stamp. */
+    _Alignas(SPICE_LINE) uint64_t words[];
+};
+
+static inline uint64_t spice_whole_lines(uint64_t words)
+{
+    return (words + SPICE_LINE_WORDS - 1) / SPICE_LINE_WORDS * SPICE_LINE_WORDS;
+}
+
+static inline uint64_t spice_first_memo_word(const struct spice_sizes *sizes)
+{
+    return spice_whole_lines((sizes->threads + 1) * sizes->row_words);
+}
+
+static inline uint64_t spice_loop_bytes(const struct spice_sizes *sizes)
+{
+    uint64_t memo_words = spice_whole_lines(sizes->threads * (sizes->row_words + 1));
+    return sizeof(struct spice_loop) + 8 * (spice_first_memo_word(sizes) + memo_words);
+}

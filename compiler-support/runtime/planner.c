@@ -1,0 +1,218 @@
+/* The central part of the value predictor. Between invocations it moves memos into the speculated
+ * values array, and chooses the positions at which the next invocation memoises. */
+#include "compiler-support/runtime/runtime.h"
+
+#define FOR_CHUNKS(chunk, committed)                                                               \
+    _Pragma("nounroll") for (uint64_t chunk = 0, bits = (committed); bits;                         \
+                             (chunk)++, bits >>= 1) if (bits & 1)
+
+enum { MOST_PATIENCE = 6 };
+
+/* What an invocation did. */
+struct history {
+    uint64_t committed;
+    uint64_t trips;
+    uint64_t cost;
+    uint64_t starts[SPICE_MAX_THREADS]; /* the true positions of the committed chunks */
+};
+
+static void read_ledger(const struct spice_ledger *ledger, uint64_t committed,
+                        struct history *history)
+{
+    uint64_t trips = 0, cost = 0;
+    FOR_CHUNKS(chunk, committed)
+    {
+        history->starts[chunk] = trips;
+        trips += ledger->work[chunk].trips;
+        cost += ledger->work[chunk].cost;
+    }
+    history->committed = committed;
+    history->trips = trips;
+    history->cost = cost;
+}
+
+static void move_row(const struct spice_shape *shape, uint64_t *to, const uint64_t *from)
+{
+#pragma nounroll
+    for (uint64_t i = 0; i < shape->sizes.row_words; i++)
+        to[i] = ((const volatile uint64_t *)from)[i]; /* too short to be worth a call of memmove */
+}
+
+/* The position of what the memo for `row` now holds, or 0 for nothing. Without a new memo that is
+ * the old row, unless the invocation ran past its place and did not meet it. */
+static uint64_t complete_memo(const struct spice_shape *shape, const struct history *history,
+                              uint64_t row)
+{
+    const struct spice_plan *plan = &shape->loop->plan;
+    uint64_t stamp = memo(shape, row)[0];
+    if (stamp) {
+        memo(shape, row)[0] = 0;
+        return history->starts[stamp % (1 << STAMP_SHIFT)] + (stamp >> STAMP_SHIFT);
+    }
+    move_row(shape, memo(shape, row) + 1, speculated_values(shape, row));
+    if (history->committed >> row & 1)
+        return history->starts[row];
+    bool unreached = row < plan->chunks && plan->seats[row].position >= history->trips;
+    return unreached ? plan->seats[row].position : 0;
+}
+
+/* Fills the speculated values array in the order of position. */
+static void adopt_memos(const struct spice_shape *shape, const struct history *history)
+{
+    struct spice_plan *plan = &shape->loop->plan;
+    uint64_t sorted[SPICE_MAX_THREADS]; /* positions, above the number of their row */
+    uint64_t count = 0;
+    for (uint64_t row = 1; row < plan->threads; row++) {
+        uint64_t entry = complete_memo(shape, history, row) << STAMP_SHIFT | row;
+        uint64_t place = count++;
+        for (; place > 0 && sorted[place - 1] > entry; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = entry;
+    }
+    uint64_t chunks = 1;
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t position = sorted[i] >> STAMP_SHIFT;
+        if (position == plan->seats[chunks - 1].position)
+            continue;
+        plan->seats[chunks].position = position;
+        move_row(shape, speculated_values(shape, chunks++),
+                 memo(shape, sorted[i] % (1 << STAMP_SHIFT)) + 1);
+    }
+    plan->chunks = chunks;
+}
+
+/* The position by which `cost` had been spent, if each chunk spent its own evenly. */
+static uint64_t position_of_cost(const struct spice_ledger *ledger, const struct history *history,
+                                 uint64_t cost)
+{
+    FOR_CHUNKS(chunk, history->committed)
+    {
+        const struct spice_work *work = &ledger->work[chunk];
+        if (cost < work->cost) {
+            uint64_t share = work->trips * ((cost << SHARE_BITS) / work->cost);
+            return history->starts[chunk] + ((share + (1 << (SHARE_BITS - 1))) >> SHARE_BITS);
+        }
+        cost -= work->cost;
+    }
+    return history->trips;
+}
+
+/* Sets the goals that would have balanced this invocation. */
+static void balance_goals(const struct spice_shape *shape, const struct history *history)
+{
+    struct spice_plan *plan = &shape->loop->plan;
+    uint64_t total = history->cost;
+#pragma nounroll
+    for (uint64_t chunk = 0; chunk < plan->threads; chunk++)
+        total += handicap(shape, chunk);
+    uint64_t each = total / plan->threads;
+
+    uint64_t cost = 0;
+    for (uint64_t row = 1; row < plan->threads; row++) {
+        cost += each - least(each, handicap(shape, row - 1));
+        plan->seats[row].goal = greatest(position_of_cost(&shape->loop->ledger, history, cost),
+                                         plan->seats[row - 1].goal + 1);
+    }
+}
+
+/* Goals a little past the rows are reached only by a thread that has missed its successor, which
+ * then memoises a replacement in the same invocation. */
+static void guard_goals(struct spice_plan *plan)
+{
+#pragma nounroll
+    for (uint64_t row = 1; row < plan->threads; row++) {
+        struct spice_seat *seat = &plan->seats[row];
+        uint64_t slack = (seat->position - seat[-1].position) / 16 + 1;
+        seat->goal = greatest(seat->position + slack, seat[-1].goal + 1);
+    }
+}
+
+/* Gives each chunk its first threshold. Unless rows are `moving`, it leaves its own alone. */
+static void assign_thresholds(const struct spice_shape *shape, bool moving)
+{
+    struct spice_plan *plan = &shape->loop->plan;
+    uint64_t row = 1;
+    for (uint64_t chunk = 0; chunk < plan->chunks; chunk++) {
+        struct spice_seat *seat = &plan->seats[chunk];
+        while (row < plan->threads &&
+               (plan->seats[row].goal <= seat->position || (!moving && row <= chunk)))
+            row++;
+        bool past_goals = row == plan->threads;
+        seat->first_row = past_goals ? 1 : row;
+        seat->first_memo = (past_goals ? plan->horizon : plan->seats[row].goal) - seat->position;
+        seat->first_pause =
+            least(seat->first_memo, give_up_position(shape, chunk + 1) - seat->position);
+    }
+}
+
+/* Plans that move nothing become rarer: the imbalance is then in the loop's own grain. */
+static bool goals_move_rows(const struct spice_shape *shape, const struct history *history)
+{
+    struct spice_loop *loop = shape->loop;
+    bool moving = false;
+#pragma nounroll
+    for (uint64_t row = 1; row < loop->plan.threads; row++)
+        moving |=
+            !(history->committed >> row & 1) || history->starts[row] != loop->plan.seats[row].goal;
+    loop->ledger.patience = moving ? 0 : least(loop->ledger.patience + 1, MOST_PATIENCE);
+    return moving;
+}
+
+static void replan_counted(const struct spice_shape *shape, const struct history *history)
+{
+    struct spice_plan *plan = &shape->loop->plan;
+    if (history->trips <= plan->threads)
+        return;
+    balance_goals(shape, history);
+    if (!goals_move_rows(shape, history))
+        return;
+    uint64_t spare = history->trips - plan->threads;
+#pragma nounroll
+    for (uint64_t row = 1; row < plan->threads; row++)
+        plan->seats[row].position =
+            (least(plan->seats[row].goal - row, spare) << SHARE_BITS) / spare;
+}
+
+static void replan_predicted(const struct spice_shape *shape, const struct history *history,
+                             bool memoised)
+{
+    struct spice_plan *plan = &shape->loop->plan;
+    adopt_memos(shape, history);
+    bool lazy = has_feature(shape, SPICE_LAZY_MEMO);
+    bool moving = !lazy || !memoised || plan->chunks < plan->threads;
+    if (moving) {
+        balance_goals(shape, history);
+        moving = !lazy || goals_move_rows(shape, history);
+    }
+    if (!moving)
+        guard_goals(plan);
+    uint64_t last =
+        greatest(plan->seats[plan->chunks - 1].position, plan->seats[plan->threads - 1].goal);
+    plan->horizon = 2 * greatest(history->trips, last);
+    assign_thresholds(shape, moving);
+}
+
+__attribute__((noinline)) void spmt_replan(const struct spice_shape *shape, uint64_t committed,
+                                           bool memoised)
+{
+    struct history history;
+    read_ledger(&shape->loop->ledger, committed, &history);
+    shape->loop->ledger.debt = 0;
+    if (is_counted(shape))
+        replan_counted(shape, &history);
+    else
+        replan_predicted(shape, &history, memoised);
+}
+
+__attribute__((noinline)) void spmt_first_plan(const struct spice_shape *shape)
+{
+    struct spice_plan *plan = &shape->loop->plan;
+    plan->threads = spmt_start_workers(shape->sizes.threads);
+    plan->chunks = 1;
+    plan->seats[0] = (struct spice_seat){.first_row = 1, .first_memo = 1, .first_pause = 1};
+    if (!is_counted(shape))
+        return;
+#pragma nounroll
+    for (uint64_t chunk = 1; chunk < plan->threads; chunk++)
+        plan->seats[chunk].position = (chunk << SHARE_BITS) / plan->threads;
+}

@@ -1,0 +1,173 @@
+#include "compiler-support/spice/arithmetic.h"
+
+#include <math.h>
+
+struct operation {
+    const char *name;
+    LLVMOpcode opcode;
+    const char *intrinsic;
+    bool rounds; /* so that only the user's own flags may reorder it */
+};
+
+static const struct operation operations[] = {
+    {"sum", LLVMAdd, NULL, false},
+    {"product", LLVMMul, NULL, false},
+    {"bitwise and", LLVMAnd, NULL, false},
+    {"bitwise or", LLVMOr, NULL, false},
+    {"bitwise xor", LLVMXor, NULL, false},
+    {"sum", LLVMFAdd, NULL, true},
+    {"product", LLVMFMul, NULL, true},
+    {"minimum", LLVMCall, "llvm.smin", false},
+    {"maximum", LLVMCall, "llvm.smax", false},
+    {"minimum", LLVMCall, "llvm.umin", false},
+    {"maximum", LLVMCall, "llvm.umax", false},
+    {"minimum", LLVMCall, "llvm.minnum", false},
+    {"maximum", LLVMCall, "llvm.maxnum", false},
+};
+
+static bool is_partial(const struct arithmetic *arithmetic, LLVMValueRef value)
+{
+    return g_hash_table_contains(arithmetic->partials, value);
+}
+
+/* The opcode that `instruction` applies to its operand `position`. */
+static LLVMOpcode applied_opcode(LLVMValueRef instruction, int position)
+{
+    LLVMOpcode opcode = ir_opcode(instruction);
+    if (opcode == LLVMSub && position == 0)
+        return LLVMAdd;
+    if ((opcode == LLVMFSub && position == 0) ||
+        (ir_is_intrinsic(instruction, "llvm.fmuladd") && position == 2))
+        return LLVMFAdd;
+    /* The || and && of truth values are selects. */
+    LLVMTypeRef truth = LLVMInt1TypeInContext(ir_context(instruction));
+    if (opcode == LLVMSelect && LLVMGetOperand(instruction, 1) == LLVMConstAllOnes(truth))
+        return LLVMOr;
+    if (opcode == LLVMSelect && LLVMGetOperand(instruction, 2) == LLVMConstNull(truth))
+        return LLVMAnd;
+    return opcode;
+}
+
+static const struct operation *find_operation(LLVMValueRef instruction, int position)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
+        const struct operation *operation = &operations[i];
+        if (operation->opcode == applied_opcode(instruction, position) &&
+            (!operation->intrinsic || ir_is_intrinsic(instruction, operation->intrinsic)) &&
+            (!operation->rounds || LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc))
+            return operation;
+    }
+    return NULL;
+}
+
+/* A phi or select must choose among partial results, and an operation must take exactly one. */
+static bool continues_chain(struct arithmetic *arithmetic, const struct loop *loop,
+                            LLVMValueRef live_in, LLVMValueRef instruction)
+{
+    if (instruction == live_in)
+        return is_partial(arithmetic, ir_incoming(live_in, loop->latch));
+    int partials = 0, position = 0;
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        if (is_partial(arithmetic, LLVMGetOperand(instruction, i))) {
+            partials++;
+            position = i;
+        }
+    }
+    if (LLVMIsAPHINode(instruction))
+        return partials == LLVMGetNumOperands(instruction);
+    if (LLVMIsASelectInst(instruction) && partials == 2)
+        return !is_partial(arithmetic, LLVMGetOperand(instruction, 0));
+    const struct operation *operation = find_operation(instruction, position);
+    if (partials != 1 || !operation ||
+        (arithmetic->operation && operation != arithmetic->operation))
+        return false;
+    arithmetic->operation = operation;
+    arithmetic->example = instruction;
+    return true;
+}
+
+static void collect_partials(struct arithmetic *arithmetic, const struct loop *loop,
+                             LLVMValueRef value)
+{
+    if (!loop_defines(loop, value) || !g_hash_table_add(arithmetic->partials, value))
+        return;
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+        collect_partials(arithmetic, loop, LLVMGetUser(use));
+}
+
+LLVMValueRef arithmetic_live_out(const struct arithmetic *arithmetic, LLVMValueRef exit)
+{
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(exit); i++)
+        if (is_partial(arithmetic, LLVMGetOperand(exit, i)))
+            return LLVMGetOperand(exit, i);
+    return NULL;
+}
+
+static bool is_reduction(struct arithmetic *arithmetic, const struct outline *outline,
+                         LLVMValueRef live_in)
+{
+    collect_partials(arithmetic, outline->loop, live_in);
+    g_autoptr(GPtrArray) instructions = ir_instructions(outline->loop->blocks);
+    for (guint i = 0; i < instructions->len; i++)
+        if (is_partial(arithmetic, instructions->pdata[i]) &&
+            !continues_chain(arithmetic, outline->loop, live_in, instructions->pdata[i]))
+            return false;
+    /* A chunk reports one partial result. */
+    for (guint i = 0; i < outline->exits->len; i++) {
+        LLVMValueRef exit = outline->exits->pdata[i];
+        for (unsigned k = 0; k < LLVMGetNumArgOperands(exit); k++)
+            if (is_partial(arithmetic, LLVMGetOperand(exit, k)) &&
+                LLVMGetOperand(exit, k) != arithmetic_live_out(arithmetic, exit))
+                return false;
+    }
+    return arithmetic->operation && LLVMGetTypeKind(LLVMTypeOf(live_in)) != LLVMVectorTypeKind;
+}
+
+struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef live_in)
+{
+    struct arithmetic *arithmetic = g_new0(struct arithmetic, 1);
+    arithmetic->partials = g_hash_table_new(NULL, NULL);
+    if (is_reduction(arithmetic, outline, live_in))
+        return arithmetic;
+    arithmetic_free(arithmetic);
+    return NULL;
+}
+
+void arithmetic_free(struct arithmetic *arithmetic)
+{
+    g_hash_table_unref(arithmetic->partials);
+    g_free(arithmetic);
+}
+
+const char *arithmetic_name(const struct arithmetic *arithmetic)
+{
+    return arithmetic->operation->name;
+}
+
+LLVMValueRef arithmetic_identity(const struct arithmetic *arithmetic)
+{
+    LLVMTypeRef type = LLVMTypeOf(arithmetic->example);
+    bool is_integer = LLVMGetTypeKind(type) == LLVMIntegerTypeKind;
+    switch (arithmetic->operation->opcode) {
+    case LLVMMul:
+        return LLVMConstInt(type, 1, false);
+    case LLVMAnd:
+        return LLVMConstAllOnes(type);
+    case LLVMFAdd:
+        return LLVMConstReal(type, -0.0);
+    case LLVMFMul:
+        return LLVMConstReal(type, 1);
+    case LLVMCall:
+        return is_integer ? bridge_identity(arithmetic->example) : LLVMConstReal(type, NAN);
+    default:
+        return LLVMConstNull(type);
+    }
+}
+
+LLVMValueRef arithmetic_combine(const struct arithmetic *arithmetic, LLVMBuilderRef builder,
+                                LLVMValueRef a, LLVMValueRef b)
+{
+    if (arithmetic->operation->intrinsic)
+        return ir_call(builder, LLVMGetCalledValue(arithmetic->example), (LLVMValueRef[]){a, b}, 2);
+    return LLVMBuildBinOp(builder, arithmetic->operation->opcode, a, b, "");
+}

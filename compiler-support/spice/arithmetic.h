@@ -1,0 +1,24 @@
+/* Arithmetic reductions: a live-in that the loop only ever combines with other values, by one
+ * associative and commutative operation, under any conditions and in any inner loops. */
+#pragma once
+
+#include "compiler-support/spice/outline.h"
+
+struct operation;
+
+struct arithmetic {
+    const struct operation *operation;
+    LLVMValueRef example; /* an instruction that performs it */
+    GHashTable *partials; /* the live-in and all that is computed from it */
+};
+
+/* NULL if `live_in` is no such reduction. */
+struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef live_in);
+void arithmetic_free(struct arithmetic *arithmetic);
+
+const char *arithmetic_name(const struct arithmetic *arithmetic);
+LLVMValueRef arithmetic_identity(const struct arithmetic *arithmetic);
+LLVMValueRef arithmetic_combine(const struct arithmetic *arithmetic, LLVMBuilderRef builder,
+                                LLVMValueRef a, LLVMValueRef b);
+/* The partial result that is live at `exit`, or NULL. */
+LLVMValueRef arithmetic_live_out(const struct arithmetic *arithmetic, LLVMValueRef exit);

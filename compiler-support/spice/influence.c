@@ -1,0 +1,118 @@
+#include "compiler-support/spice/influence.h"
+
+struct spread {
+    const struct loop *loop;
+    struct influence *influence;
+    GPtrArray *pending;
+};
+
+static void reach(struct spread *spread, LLVMValueRef value)
+{
+    if (loop_defines(spread->loop, value) && g_hash_table_add(spread->influence->values, value))
+        g_ptr_array_add(spread->pending, value);
+}
+
+static void reach_phis(struct spread *spread, LLVMBasicBlockRef block)
+{
+    g_autoptr(GPtrArray) phis = ir_phis(block);
+    for (guint i = 0; i < phis->len; i++)
+        reach(spread, phis->pdata[i]);
+}
+
+/* Marks the blocks between `block` and `join`. `path` holds those being visited, to find cycles. */
+static bool steer(struct spread *spread, LLVMBasicBlockRef block, LLVMBasicBlockRef join,
+                  GHashTable *path)
+{
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
+    g_hash_table_add(path, block);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
+        LLVMBasicBlockRef next = LLVMGetSuccessor(terminator, i);
+        if (!loop_has_block(spread->loop, next) || loop_dominates(spread->loop, next, block) ||
+            g_hash_table_contains(path, next))
+            return false;
+        reach_phis(spread, next);
+        if (next != join && g_hash_table_add(spread->influence->steered, next) &&
+            !steer(spread, next, join, path))
+            return false;
+    }
+    g_hash_table_remove(path, block);
+    return true;
+}
+
+static bool follow(struct spread *spread, LLVMValueRef value)
+{
+    if (LLVMIsATerminatorInst(value)) {
+        LLVMBasicBlockRef block = LLVMGetInstructionParent(value);
+        LLVMBasicBlockRef join = loop_post_dominator(spread->loop, block);
+        g_autoptr(GHashTable) path = g_hash_table_new(NULL, NULL);
+        g_hash_table_add(spread->influence->rejoined, join);
+        return steer(spread, block, join, path);
+    }
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+        reach(spread, LLVMGetUser(use));
+    /* A load of the best so far, as in best->weight, reads what an earlier iteration has read. */
+    return LLVMIsAPHINode(value) || bridge_is_speculatable(value) ||
+           (LLVMIsALoadInst(value) && bridge_plain_address(value));
+}
+
+/* A chunk starts from a worse candidate than sequential code has, so it runs the steered blocks
+ * more often. They may read more fields of an object that the iteration reads anyway, or the
+ * element of another array that goes with it. */
+static bool may_run_in_vain(const struct spread *spread, LLVMValueRef instruction)
+{
+    if (LLVMIsATerminatorInst(instruction) || influence_reaches(spread->influence, instruction) ||
+        bridge_is_speculatable(instruction))
+        return true;
+    LLVMValueRef address = LLVMIsALoadInst(instruction) ? bridge_plain_address(instruction) : NULL;
+    if (!address)
+        return false;
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
+    while (g_hash_table_contains(spread->influence->steered, block)) {
+        g_autoptr(GPtrArray) predecessors = bridge_predecessors(block);
+        block = predecessors->pdata[0];
+    }
+    return loop_dereferences(spread->loop, bridge_strip_constant_offsets(address), block) ||
+           loop_is_affine(spread->loop, address);
+}
+
+static bool is_harmless(struct spread *spread)
+{
+    while (spread->pending->len)
+        if (!follow(spread, g_ptr_array_steal_index(spread->pending, spread->pending->len - 1)))
+            return false;
+    g_autoptr(GPtrArray) instructions = ir_instructions(spread->loop->blocks);
+    for (guint i = 0; i < instructions->len; i++) {
+        LLVMValueRef instruction = instructions->pdata[i];
+        LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
+        if (g_hash_table_contains(spread->influence->steered, block) &&
+            !may_run_in_vain(spread, instruction))
+            return false;
+        if (block == spread->loop->header && LLVMIsAPHINode(instruction) &&
+            influence_reaches(spread->influence, instruction))
+            g_ptr_array_add(spread->influence->live_ins, instruction);
+    }
+    return true;
+}
+
+struct influence *influence_new(const struct loop *loop, LLVMValueRef live_in)
+{
+    struct influence *influence = g_new(struct influence, 1);
+    *influence = (struct influence){g_ptr_array_new(), g_hash_table_new(NULL, NULL),
+                                    g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    struct spread spread = {loop, influence, pending};
+    reach(&spread, live_in);
+    if (is_harmless(&spread))
+        return influence;
+    influence_free(influence);
+    return NULL;
+}
+
+void influence_free(struct influence *influence)
+{
+    g_ptr_array_unref(influence->live_ins);
+    g_hash_table_unref(influence->values);
+    g_hash_table_unref(influence->steered);
+    g_hash_table_unref(influence->rejoined);
+    g_free(influence);
+}

@@ -1,0 +1,40 @@
+/* A copy of a loop in a function of its own, which is analysed and rebuilt while the original stays
+ * as the sequential path. */
+#pragma once
+
+#include "compiler-support/bridge/ir.h"
+
+/* A memory location that the copy keeps in a register, so that it can be reduced. */
+struct cell {
+    LLVMValueRef store; /* one of the original's */
+    LLVMValueRef phi;   /* that carries it around the copy, if any */
+    /* A value of the original that the location must equal on entry, as the loop already carries
+     * the same sum in a register; or NULL. */
+    LLVMValueRef twin;
+};
+
+struct outline {
+    const struct loop *original;
+    /* Takes an array for the results, the `invariants`, and the first contents of the `cells`. */
+    LLVMValueRef function;
+    struct loop *loop;
+    GPtrArray *invariants; /* the original's values */
+    GArray *cells;
+    GArray *edges; /* the original's exits */
+    /* For each of them a call that stands for leaving the copy. Its arguments are the live-outs:
+     * one for each phi of the original's exit block, then one for each cell. */
+    GPtrArray *exits;
+};
+
+/* The values from outside that the loop or its exits' phis use. */
+GPtrArray *outline_invariants(const struct loop *loop);
+
+/* Takes a reference to `cells`. */
+struct outline *outline_new(const struct loop *original, GArray *cells);
+/* Deletes the function too, unless something calls it. */
+void outline_free(struct outline *outline);
+
+/* The locations that the loop stores to and that nothing else in it may touch. */
+GArray *cells_find(const struct loop *loop);
+/* Turns the accesses to the cells into registers. `copies` maps the original to the copy. */
+void cells_promote(struct outline *outline, GHashTable *copies, GPtrArray *slots);

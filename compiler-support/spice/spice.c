@@ -1,0 +1,88 @@
+/* The steps of the transformation, in order. */
+#include "compiler-support/spice/chunk.h"
+#include "compiler-support/spice/marker.h"
+
+struct study {
+    struct outline *outline;
+    struct live_ins *live_ins;
+};
+
+static void study_clear(struct study *study)
+{
+    live_ins_free(study->live_ins);
+    outline_free(study->outline);
+}
+
+/* A cell that is no reduction is better left in memory: a worker then reads its present value, not
+ * one from the last invocation. */
+static bool drop_predicted_cells(GArray *cells, const struct live_ins *live_ins)
+{
+    guint count = cells->len;
+    for (guint i = count; i-- > 0;) {
+        const struct live_in *live_in =
+            live_ins_find(live_ins, g_array_index(cells, struct cell, i).phi);
+        if (live_in && live_in->kind == LIVE_IN_PREDICTED)
+            g_array_remove_index(cells, i);
+    }
+    return cells->len < count;
+}
+
+static struct study study_loop(const struct loop *loop)
+{
+    g_autoptr(GArray) cells = cells_find(loop);
+    for (;;) {
+        struct study study = {.outline = outline_new(loop, cells)};
+        study.live_ins = live_ins_new(study.outline);
+        if (!drop_predicted_cells(cells, study.live_ins))
+            return study;
+        study_clear(&study);
+    }
+}
+
+char *spice_describe(const struct loop *loop)
+{
+    struct study study = study_loop(loop);
+    char *description = live_ins_describe(study.live_ins);
+    study_clear(&study);
+    return description;
+}
+
+static bool is_lifetime_marker(LLVMValueRef value)
+{
+    return ir_is_intrinsic(value, "llvm.lifetime.start") ||
+           ir_is_intrinsic(value, "llvm.lifetime.end");
+}
+
+/* The speculative path uses the loop's local variables without passing the markers that bound their
+ * lives, so they have to live as long as the function. */
+static void extend_lifetimes(const struct loop *loop)
+{
+    g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new();
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(loop->function); block;
+         block = LLVMGetNextBasicBlock(block))
+        g_ptr_array_add(blocks, block);
+    g_autoptr(GPtrArray) all = ir_instructions(blocks);
+    for (guint i = 0; i < all->len; i++)
+        if (is_lifetime_marker(all->pdata[i]) && loop_defines(loop, all->pdata[i]))
+            g_hash_table_add(variables, bridge_underlying_object(LLVMGetOperand(all->pdata[i], 1)));
+    for (guint i = 0; i < all->len; i++)
+        if (is_lifetime_marker(all->pdata[i]) &&
+            g_hash_table_contains(variables,
+                                  bridge_underlying_object(LLVMGetOperand(all->pdata[i], 1))))
+            LLVMInstructionEraseFromParent(all->pdata[i]);
+}
+
+char *spice_transform(const struct loop *loop, const struct spice_settings *settings)
+{
+    extend_lifetimes(loop);
+    struct study study = study_loop(loop);
+    char *description = live_ins_describe(study.live_ins);
+    struct chunk *chunk = chunk_new(study.outline, study.live_ins, settings);
+    LLVMValueRef storage = threads_build(chunk);
+    marker_bound_loop(loop);
+    gate_build(chunk, storage);
+    chunk_free(chunk);
+    study_clear(&study);
+    return description;
+}

@@ -1,0 +1,23 @@
+/* Spice: speculative parallel iteration chunk execution. docs/spice.md describes the scheme. */
+#pragma once
+
+#include "compiler-support/bridge/bridge.h"
+
+struct spice_settings {
+    unsigned threads;
+    unsigned features; /* enum spice_feature */
+};
+
+/* Why the loop cannot be transformed, in words for the user; NULL if it can. */
+const char *spice_obstacle(const struct loop *loop);
+
+/* Says how the loop would be split, and how each live-in would be handled. Changes nothing. */
+char *spice_describe(const struct loop *loop);
+
+/* Call once, before the first spice_transform. */
+bool spice_link_runtime(LLVMModuleRef module, const struct spice_settings *settings,
+                        GError **error);
+
+/* Adds a gated, speculative path beside the loop, and region markers around both. Returns the
+ * loop's description. Outer loops go first. */
+char *spice_transform(const struct loop *loop, const struct spice_settings *settings);

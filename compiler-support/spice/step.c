@@ -1,0 +1,304 @@
+/* Turns the branches, selects and comparisons of a step into Boolean functions. */
+#include "compiler-support/spice/step.h"
+
+/* The outcomes for which a comparison holds, as in the bits of LLVMRealPredicate. */
+enum { EQUAL = 1, GREATER = 2, LESS = 4, UNORDERED = 8 };
+
+enum { DEEPEST_KEY = 6 };
+
+static decision fail(struct step *step)
+{
+    step->failed = true;
+    return DECISION_FALSE;
+}
+
+static bool is_influenced(const struct step *step, LLVMValueRef value)
+{
+    return influence_reaches(step->selection->influence, value);
+}
+
+static decision new_atom(struct selection *selection, LLVMValueRef invariant)
+{
+    struct atom atom = {decision_new_variable(selection->decisions), invariant};
+    g_array_append_val(selection->atoms, atom);
+    return atom.variable;
+}
+
+/* `name` is a condition, or whatever else identifies one. */
+static decision named_atom(struct selection *selection, void *name, LLVMValueRef invariant)
+{
+    if (!g_hash_table_contains(selection->conditions, name))
+        g_hash_table_insert(selection->conditions, name,
+                            GUINT_TO_POINTER(new_atom(selection, invariant)));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(selection->conditions, name));
+}
+
+/* Whether `b` is `a` with the step's base replaced by `state`, or, without one, by any versions of
+ * the same variables. */
+static bool mirrors(struct step *step, LLVMValueRef a, LLVMValueRef b, LLVMValueRef *state,
+                    unsigned depth)
+{
+    struct selection *selection = step->selection;
+    int variable = selection_variable(selection, a);
+    if (variable >= 0)
+        return a == step->base[variable] &&
+               (state ? b == state[variable] : selection_variable(selection, b) == variable);
+    if (!loop_defines(selection->loop, a))
+        return a == b;
+    if (!is_influenced(step, a) || depth == DEEPEST_KEY || LLVMIsAPHINode(a) ||
+        !LLVMIsAInstruction(b) || !bridge_same_operation(a, b))
+        return false;
+    if (LLVMIsALoadInst(a)) {
+        if (loop_may_overwrite(selection->loop, a))
+            return false;
+        selection->keys_load = true;
+    }
+    for (int i = 0; i < LLVMGetNumOperands(a); i++)
+        if (!mirrors(step, LLVMGetOperand(a, i), LLVMGetOperand(b, i), state, depth + 1))
+            return false;
+    return true;
+}
+
+static struct key *find_key(struct step *step, LLVMValueRef incumbent)
+{
+    struct selection *selection = step->selection;
+    for (guint i = 0; i < selection->keys->len; i++) {
+        struct key *key = &g_array_index(selection->keys, struct key, i);
+        if (mirrors(step, incumbent, key->expression, NULL, 0))
+            return key;
+    }
+    struct key key = {.expression = incumbent};
+    key.less = decision_new_variable(selection->decisions);
+    key.greater = decision_new_variable(selection->decisions);
+    g_array_append_val(selection->keys, key);
+    return &g_array_index(selection->keys, struct key, selection->keys->len - 1);
+}
+
+/* `outcomes` are those of `left` against `right`, of which one is the incumbent's. */
+static decision compare_key(struct step *step, LLVMValueRef left, LLVMValueRef right,
+                            unsigned outcomes, enum key_order order, bool may_be_nan)
+{
+    bool swapped = is_influenced(step, left);
+    LLVMValueRef candidate = swapped ? right : left, incumbent = swapped ? left : right;
+    if (is_influenced(step, candidate) || !mirrors(step, incumbent, candidate, step->taken, 0))
+        return fail(step);
+    struct key *key = find_key(step, incumbent);
+    if (order && key->order && order != key->order)
+        return fail(step);
+    key->order = MAX(key->order, order);
+    key->may_be_nan |= may_be_nan;
+
+    struct decisions *decisions = step->selection->decisions;
+    decision if_less = !!(outcomes & (swapped ? GREATER : LESS));
+    decision if_greater = !!(outcomes & (swapped ? LESS : GREATER));
+    return decision_if(decisions, key->less,
+                       decision_if(decisions, key->greater, !!(outcomes & UNORDERED), if_less),
+                       decision_if(decisions, key->greater, if_greater, !!(outcomes & EQUAL)));
+}
+
+static const struct integer_predicate {
+    unsigned outcomes;
+    enum key_order order;
+    LLVMIntPredicate inverse;
+} integer_predicates[] = {
+    [LLVMIntEQ] = {EQUAL, ORDER_UNKNOWN, LLVMIntNE},
+    [LLVMIntNE] = {LESS | GREATER, ORDER_UNKNOWN, LLVMIntEQ},
+    [LLVMIntUGT] = {GREATER, ORDER_UNSIGNED, LLVMIntULE},
+    [LLVMIntUGE] = {GREATER | EQUAL, ORDER_UNSIGNED, LLVMIntULT},
+    [LLVMIntULT] = {LESS, ORDER_UNSIGNED, LLVMIntUGE},
+    [LLVMIntULE] = {LESS | EQUAL, ORDER_UNSIGNED, LLVMIntUGT},
+    [LLVMIntSGT] = {GREATER, ORDER_SIGNED, LLVMIntSLE},
+    [LLVMIntSGE] = {GREATER | EQUAL, ORDER_SIGNED, LLVMIntSLT},
+    [LLVMIntSLT] = {LESS, ORDER_SIGNED, LLVMIntSGE},
+    [LLVMIntSLE] = {LESS | EQUAL, ORDER_SIGNED, LLVMIntSGT},
+};
+
+static decision compare_integers(struct step *step, LLVMIntPredicate predicate, LLVMValueRef left,
+                                 LLVMValueRef right)
+{
+    const struct integer_predicate *row = &integer_predicates[predicate];
+    return compare_key(step, left, right, row->outcomes, row->order, false);
+}
+
+/* A test of a variable against a constant means "no incumbent" if no new value can give that
+ * outcome. */
+static decision test_vacancy(struct step *step, LLVMValueRef test, LLVMValueRef taken)
+{
+    struct selection *selection = step->selection;
+    const struct loop *loop = selection->loop;
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
+    LLVMValueRef constant = LLVMGetOperand(test, 1);
+    bool is_object = LLVMIsAConstantPointerNull(constant) &&
+                     loop_dereferences(loop, taken, LLVMGetInstructionParent(test));
+    bool outcome = (is_object && predicate == LLVMIntEQ) ||
+                   loop_proves(loop, integer_predicates[predicate].inverse, taken, constant);
+    if (!outcome && !(is_object && predicate == LLVMIntNE) &&
+        !loop_proves(loop, predicate, taken, constant))
+        return fail(step);
+    if (!selection->vacancy_test) {
+        selection->vacancy_test = test;
+        selection->vacant_outcome = outcome;
+        selection->vacant = decision_new_variable(selection->decisions);
+    }
+    if (!mirrors(step, test, selection->vacancy_test, NULL, 0))
+        return fail(step);
+    return outcome ? selection->vacant : decision_not(selection->decisions, selection->vacant);
+}
+
+static decision comparison(struct step *step, LLVMValueRef test)
+{
+    LLVMValueRef left = LLVMGetOperand(test, 0), right = LLVMGetOperand(test, 1);
+    if (LLVMIsAFCmpInst(test))
+        return compare_key(step, left, right, LLVMGetFCmpPredicate(test), ORDER_FLOAT,
+                           !(LLVMGetFastMathFlags(test) & LLVMFastMathNoNaNs));
+    int variable = selection_variable(step->selection, left);
+    if (variable >= 0 && step->taken[variable] && LLVMIsAConstant(right))
+        return test_vacancy(step, test, step->taken[variable]);
+    return compare_integers(step, LLVMGetICmpPredicate(test), left, right);
+}
+
+static decision truth(struct step *step, LLVMValueRef condition);
+
+static decision takes_edge(struct step *step, LLVMBasicBlockRef from, LLVMBasicBlockRef to)
+{
+    struct decisions *decisions = step->selection->decisions;
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(from);
+    decision reached = step_reaches(step, from);
+    if (LLVMIsASwitchInst(terminator) && is_influenced(step, terminator))
+        return fail(step);
+    /* A branch has one test, and a switch one for each successor but the last. */
+    unsigned last = LLVMGetNumSuccessors(terminator) - 1;
+    decision chosen = LLVMGetSuccessor(terminator, last) == to;
+    for (unsigned i = last; i-- > 0;) {
+        decision test =
+            LLVMIsABranchInst(terminator)
+                ? truth(step, LLVMGetCondition(terminator))
+                : named_atom(step->selection, LLVMGetOperandUse(terminator, 2 * i + 1), NULL);
+        chosen = decision_if(decisions, test, LLVMGetSuccessor(terminator, i) == to, chosen);
+    }
+    return decision_and(decisions, reached, chosen);
+}
+
+/* Evaluates once, and fails on a cycle. */
+static decision evaluate(struct step *step, void *subject,
+                         decision (*function)(struct step *, void *))
+{
+    gpointer found = NULL;
+    if (g_hash_table_lookup_extended(step->known, subject, NULL, &found))
+        return found ? GPOINTER_TO_UINT(found) - 1 : fail(step);
+    g_hash_table_insert(step->known, subject, NULL);
+    decision result = function(step, subject);
+    g_hash_table_insert(step->known, subject, GUINT_TO_POINTER(result + 1));
+    return result;
+}
+
+/* Edges back to an inner loop's header are left out: its conditions stand for its last iteration.
+ */
+static decision find_reach(struct step *step, void *block)
+{
+    if (block == step->start)
+        return DECISION_TRUE;
+    decision reached = DECISION_FALSE;
+    g_autoptr(GPtrArray) predecessors = bridge_predecessors(block);
+    for (guint i = 0; i < predecessors->len; i++)
+        if (!loop_dominates(step->selection->loop, block, predecessors->pdata[i]))
+            reached = decision_or(step->selection->decisions, reached,
+                                  takes_edge(step, predecessors->pdata[i], block));
+    return reached;
+}
+
+decision step_reaches(struct step *step, LLVMBasicBlockRef block)
+{
+    if (!loop_dominates(step->selection->loop, step->start, block))
+        return fail(step);
+    return evaluate(step, block, find_reach);
+}
+
+/* The value of a phi or select, given that of each thing that it chooses from. */
+static decision choose(struct step *step, LLVMValueRef choice,
+                       decision (*value_of)(struct step *, LLVMValueRef))
+{
+    struct decisions *decisions = step->selection->decisions;
+    if (LLVMIsASelectInst(choice)) {
+        decision test = truth(step, LLVMGetOperand(choice, 0));
+        decision then = value_of(step, LLVMGetOperand(choice, 1));
+        return decision_if(decisions, test, then, value_of(step, LLVMGetOperand(choice, 2)));
+    }
+    decision result = DECISION_FALSE;
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(choice);
+    for (unsigned i = 0; i < LLVMCountIncoming(choice); i++) {
+        LLVMBasicBlockRef from = LLVMGetIncomingBlock(choice, i);
+        if (loop_dominates(step->selection->loop, block, from))
+            return fail(step);
+        decision edge = takes_edge(step, from, block);
+        result =
+            decision_if(decisions, edge, value_of(step, LLVMGetIncomingValue(choice, i)), result);
+    }
+    return result;
+}
+
+static decision find_truth(struct step *step, void *condition)
+{
+    struct decisions *decisions = step->selection->decisions;
+    LLVMOpcode opcode = ir_opcode(condition);
+    if (opcode == LLVMICmp || opcode == LLVMFCmp)
+        return comparison(step, condition);
+    if (opcode == LLVMSelect || opcode == LLVMPHI)
+        return choose(step, condition, truth);
+    if (opcode == LLVMFreeze)
+        return truth(step, LLVMGetOperand(condition, 0));
+    if (opcode != LLVMAnd && opcode != LLVMOr && opcode != LLVMXor)
+        return fail(step);
+    decision a = truth(step, LLVMGetOperand(condition, 0));
+    decision b = truth(step, LLVMGetOperand(condition, 1));
+    if (opcode == LLVMXor)
+        return decision_if(decisions, a, decision_not(decisions, b), b);
+    return opcode == LLVMAnd ? decision_and(decisions, a, b) : decision_or(decisions, a, b);
+}
+
+static decision truth(struct step *step, LLVMValueRef condition)
+{
+    struct selection *selection = step->selection;
+    if (LLVMGetTypeKind(LLVMTypeOf(condition)) != LLVMIntegerTypeKind ||
+        selection_variable(selection, condition) >= 0)
+        return fail(step);
+    if (LLVMIsAConstantInt(condition))
+        return LLVMIsNull(condition) ? DECISION_FALSE : DECISION_TRUE;
+    if (is_influenced(step, condition))
+        return evaluate(step, condition, find_truth);
+    return named_atom(selection, condition,
+                      loop_defines(selection->loop, condition) ? NULL : condition);
+}
+
+LLVMIntPredicate step_extremum_predicate(LLVMValueRef value)
+{
+    static const struct {
+        const char *name;
+        LLVMIntPredicate predicate;
+    } extrema[] = {{"llvm.smin", LLVMIntSLT},
+                   {"llvm.smax", LLVMIntSGT},
+                   {"llvm.umin", LLVMIntULT},
+                   {"llvm.umax", LLVMIntUGT}};
+    for (size_t i = 0; i < G_N_ELEMENTS(extrema); i++)
+        if (ir_is_intrinsic(value, extrema[i].name))
+            return extrema[i].predicate;
+    return 0;
+}
+
+static decision find_takes(struct step *step, void *version)
+{
+    LLVMIntPredicate predicate = step_extremum_predicate(version);
+    if (!predicate)
+        return choose(step, version, step_takes);
+    unsigned incumbent = is_influenced(step, LLVMGetOperand(version, 1));
+    return compare_integers(step, predicate, LLVMGetOperand(version, !incumbent),
+                            LLVMGetOperand(version, incumbent));
+}
+
+decision step_takes(struct step *step, LLVMValueRef version)
+{
+    int variable = selection_variable(step->selection, version);
+    if (variable < 0)
+        return DECISION_TRUE;
+    return version == step->base[variable] ? DECISION_FALSE : evaluate(step, version, find_takes);
+}
