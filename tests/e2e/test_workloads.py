@@ -1,0 +1,53 @@
+"""Every workload prints the same on the simulator as plain clang's build does under qemu."""
+import json
+import re
+
+import pytest
+
+from tools import ROOT, clang, qemu, simulate, spmtcc
+
+FOLDER = ROOT / "workloads"
+WORKLOADS = json.loads((FOLDER / "workloads.json").read_text())["workloads"]
+
+
+def each(workloads):
+    return pytest.mark.parametrize("workload", workloads, ids=lambda workload: workload["name"])
+
+
+@each(WORKLOADS)
+def test_output_matches_qemu(workload, tmp_path):
+    inputs = [*(FOLDER / source for source in workload["sources"]), *workload["flags"]]
+    arguments = workload["test"].split()
+    expected = qemu(clang(tmp_path / "reference", *inputs), *arguments)
+    assert expected.status == 0 and expected.stdout, expected.stderr
+
+    program = spmtcc(tmp_path / "program", *inputs)
+    for flags in (["--functional"], []):
+        done = simulate(program, *arguments, flags=flags)
+        assert (done.status, done.stdout) == (0, expected.stdout), done.stderr
+
+
+@each([workload for workload in WORKLOADS if "loop" in workload])
+def test_hot_loop_is_a_loop_of_its_function(workload):
+    source, line = workload["loop"].split(":")
+    lines = (FOLDER / source).read_text().splitlines()[:int(line)]
+    assert source in workload["sources"]
+    assert re.match(r"\s*(for|while|do)\b", lines[-1])
+    signatures = re.findall(r"^\w.*?(\w+)\(", "\n".join(lines), re.MULTILINE)
+    assert signatures[-1] == workload["function"]
+
+
+@each(WORKLOADS)
+def test_measuring_and_training_use_different_seeds(workload):
+    assert workload["bench"].split()[-1] != workload["train"].split()[-1]
+
+
+def test_the_manual_names_real_loops():
+    manual = (ROOT / "docs" / "workloads.md").read_text()
+    named = set(re.findall(r"--loop (\S+:\d+)", manual))
+    assert named and named <= {workload.get("loop") for workload in WORKLOADS}
+
+
+def test_every_source_belongs_to_a_listed_workload():
+    listed = {source for workload in WORKLOADS for source in workload["sources"]}
+    assert listed == {path.name for path in FOLDER.glob("*.c")}
