@@ -1,12 +1,9 @@
 #include "sim/config/key.h"
+#include "tests/unit/unit.h"
 
 #include <glib/gstdio.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 static struct config defaults(void)
 {
@@ -53,9 +50,8 @@ static void expect_refusal(const char *text, const char *pattern)
     assert_memory_equal(&config, &(struct config){0}, sizeof config);
 }
 
-static void the_default_preset_is_the_published_machine(void **state)
+TEST(the_default_preset_is_the_published_machine)
 {
-    (void)state;
     struct config config = {0};
     assert_true(config_load(&config, "itanium2-cmp", NULL));
     assert_true(config_validate(&config, NULL));
@@ -64,9 +60,8 @@ static void the_default_preset_is_the_published_machine(void **state)
     assert_int_equal(config.memory_latency, 141);
 }
 
-static void files_mean_the_same_however_they_are_saved(void **state)
+TEST(files_mean_the_same_however_they_are_saved)
 {
-    (void)state;
     const char *const files[] = {
         "cores: 2\nl2:\n  size: 512KB\n",
         "\357\273\277cores: 2\r\nl2:\r\n  size: 512 KiB\r\n",
@@ -82,16 +77,14 @@ static void files_mean_the_same_however_they_are_saved(void **state)
         expect_machine(files[i], expected);
 }
 
-static void a_file_without_keys_changes_nothing(void **state)
+TEST(a_file_without_keys_changes_nothing)
 {
-    (void)state;
     expect_machine("---\n# cores: 2\n", defaults());
     expect_machine("{}", defaults());
 }
 
-static void a_bad_file_is_refused_with_its_line_and_cause(void **state)
+TEST(a_bad_file_is_refused_with_its_line_and_cause)
 {
-    (void)state;
     const char *const cases[][2] = {
         {"cores: 2\nl2:\n  szie: 1MB", "*:3: unknown key 'l2.szie'; the nearest is 'l2.size'"},
         {"\nmemroy:\n  latency: 9", "*:2: unknown key 'memroy.latency'*'memory.latency'"},
@@ -121,9 +114,8 @@ static void a_bad_file_is_refused_with_its_line_and_cause(void **state)
         expect_refusal(cases[i][0], cases[i][1]);
 }
 
-static void a_file_past_a_limit_is_refused(void **state)
+TEST(a_file_past_a_limit_is_refused)
 {
-    (void)state;
     g_autofree char *large = g_strnfill((1 << 20) + 1, '#');
     expect_refusal(large, "*at most 1 MB");
     expect_machine(large + 1, defaults());
@@ -135,9 +127,8 @@ static void a_file_past_a_limit_is_refused(void **state)
     expect_refusal(wide->str, "*more than 10000 keys and values");
 }
 
-static void an_unreadable_path_is_named(void **state)
+TEST(an_unreadable_path_is_named)
 {
-    (void)state;
     struct config config;
     GError *error = NULL;
     expect_error(config_load(&config, "itanium3", &error), &error,
@@ -145,9 +136,8 @@ static void an_unreadable_path_is_named(void **state)
     expect_error(config_load(&config, ".", &error), &error, ".: Is a directory");
 }
 
-static void assignments_take_units_and_truth_words(void **state)
+TEST(assignments_take_units_and_truth_words)
 {
-    (void)state;
     struct config config = defaults();
     assert_true(config_set(&config, "l3.size = 1.5 mib", NULL));
     assert_int_equal(config.l3_size, 1572864);
@@ -159,9 +149,8 @@ static void assignments_take_units_and_truth_words(void **state)
     assert_int_equal(config.speculation_enabled, 0);
 }
 
-static void a_bad_assignment_names_the_key_and_changes_nothing(void **state)
+TEST(a_bad_assignment_names_the_key_and_changes_nothing)
 {
-    (void)state;
     const char *const cases[][2] = {
         {"cores", "'cores' is not of the form KEY=VALUE"},
         {"coers=2", "unknown key 'coers'*'cores'"},
@@ -191,9 +180,8 @@ static void a_bad_assignment_names_the_key_and_changes_nothing(void **state)
     }
 }
 
-static void rules_between_keys_name_every_key(void **state)
+TEST(rules_between_keys_name_every_key)
 {
-    (void)state;
     const char *const cases[][2] = {
         {"l1i.ways=3", "l1i.size (16384)*l1i.ways (3)*l1i.line (64)*16512"},
         {"l1d.size=128", "l1d.size (128)*l1d.ways (4)*l1d.line (64)*256"},
@@ -212,17 +200,15 @@ static void rules_between_keys_name_every_key(void **state)
     }
 }
 
-static void sets_need_not_be_a_power_of_two(void **state)
+TEST(sets_need_not_be_a_power_of_two)
 {
-    (void)state;
     struct config config = defaults();
     assert_true(config_set(&config, "l2.size=3KB", NULL));
     assert_true(config_validate(&config, NULL));
 }
 
-static void printed_machines_load_back_at_both_ends_of_every_range(void **state)
+TEST(printed_machines_load_back_at_both_ends_of_every_range)
 {
-    (void)state;
     struct config machines[] = {defaults(), defaults(), defaults()};
     for (const struct key *key = key_table; key < key_table + KEY_ROWS; key++) {
         key_put(key, &machines[1], key->least);
@@ -239,9 +225,8 @@ static void printed_machines_load_back_at_both_ends_of_every_range(void **state)
     }
 }
 
-static void a_damaged_file_loads_or_gets_one_line(void **state)
+TEST(a_damaged_file_loads_or_gets_one_line)
 {
-    (void)state;
     const char damage[] = "\n\t :-[]{}&*!|>'\"#%,.0129kx\\\377";
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int trial = 0; trial < 2000; trial++) {

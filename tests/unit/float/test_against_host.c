@@ -1,16 +1,13 @@
 /* Seeded operands give the results and flags of the host's own IEEE 754 unit, in the four rounding
  * modes that it has, on the fast paths and off them. An argument sets the number of trials. */
 #include "isa/float/float.h"
+#include "tests/unit/unit.h"
 
 #include <fenv.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
-
-#include <cmocka.h>
 
 enum operation { ADD, SUBTRACT, MULTIPLY, DIVIDE, SQRT, FUSED, CONVERT, FROM_INTEGER, TO_INTEGER };
 

@@ -1,11 +1,6 @@
 /* Cases that the RISC-V specification settles differently from hosts, or that hosts lack. */
 #include "isa/float/float.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "tests/unit/unit.h"
 
 #define S(bits) fp_box(bits)
 #define ONE S(0x3f800000)
@@ -23,9 +18,8 @@
         assert_int_equal(flags, before | (raised));                                                \
     }
 
-static void a_tie_goes_away_from_zero_in_nearest_max(void **state)
+TEST(a_tie_goes_away_from_zero_in_nearest_max)
 {
-    (void)state;
     /* 1 + 2^-24 lies halfway between 1 and the next single. */
     EXPECT(ONE, FP_INEXACT, FP_NEAREST_EVEN, fp_add, FP_SINGLE, ONE, S(0x33800000));
     EXPECT(ONE + 1, FP_INEXACT, FP_NEAREST_MAX, fp_add, FP_SINGLE, ONE, S(0x33800000));
@@ -35,9 +29,8 @@ static void a_tie_goes_away_from_zero_in_nearest_max(void **state)
            S(0x40000000));
 }
 
-static void tininess_is_judged_after_rounding(void **state)
+TEST(tininess_is_judged_after_rounding)
 {
-    (void)state;
     /* Both round to the least normal. With an unbounded exponent the first, which has 25 ones,
      * still would; the second, which has 24, would stay below it. */
     EXPECT(S(0x00800000), FP_INEXACT, FP_NEAREST_EVEN, fp_convert, FP_SINGLE, FP_DOUBLE,
@@ -46,50 +39,44 @@ static void tininess_is_judged_after_rounding(void **state)
            FP_DOUBLE, host_double_bits(0x1.fffffep-127));
 }
 
-static void nan_results_are_canonical(void **state)
+TEST(nan_results_are_canonical)
 {
-    (void)state;
     EXPECT(CANONICAL, 0, FP_NEAREST_EVEN, fp_add, FP_SINGLE, QUIET, ONE);
     EXPECT(CANONICAL, FP_INVALID, FP_NEAREST_EVEN, fp_multiply, FP_SINGLE, ONE, SIGNALLING);
     EXPECT(0x7ff8000000000000, 0, FP_NEAREST_EVEN, fp_convert, FP_DOUBLE, FP_SINGLE, QUIET);
 }
 
-static void zero_times_infinity_is_invalid_beside_a_quiet_nan(void **state)
+TEST(zero_times_infinity_is_invalid_beside_a_quiet_nan)
 {
-    (void)state;
     EXPECT(CANONICAL, FP_INVALID, FP_NEAREST_EVEN, fp_fused, FP_SINGLE, S(0), PLUS_INFINITY, QUIET,
            false, false);
 }
 
-static void fused_negations_apply_before_the_sum(void **state)
+TEST(fused_negations_apply_before_the_sum)
 {
-    (void)state;
     /* -(1 * 1) + 1 is +0, where -(1 * 1 - 1) would be -0. */
     EXPECT(S(0), 0, FP_NEAREST_EVEN, fp_fused, FP_SINGLE, ONE, ONE, ONE, true, false);
     EXPECT(MINUS_ZERO, 0, FP_DOWN, fp_fused, FP_SINGLE, ONE, ONE, ONE, false, true);
     EXPECT(S(0xc0000000), 0, FP_NEAREST_EVEN, fp_fused, FP_SINGLE, ONE, ONE, ONE, true, true);
 }
 
-static void an_unboxed_single_reads_as_the_canonical_nan(void **state)
+TEST(an_unboxed_single_reads_as_the_canonical_nan)
 {
-    (void)state;
     const uint64_t unboxed = 0xfffffffe3f800000;
     EXPECT(CANONICAL, 0, FP_NEAREST_EVEN, fp_add, FP_SINGLE, unboxed, ONE);
     assert_int_equal(fp_sign_negate(FP_SINGLE, unboxed, ONE), S(0xffc00000));
     assert_int_equal(fp_classify(FP_SINGLE, unboxed), 1 << 9);
 }
 
-static void sign_injection_keeps_a_payload(void **state)
+TEST(sign_injection_keeps_a_payload)
 {
-    (void)state;
     assert_int_equal(fp_sign_copy(FP_SINGLE, QUIET, ONE), S(0x7fc12345));
     assert_int_equal(fp_sign_xor(FP_SINGLE, QUIET, MINUS_ZERO), S(0x7fc12345));
     assert_int_equal(fp_sign_negate(FP_DOUBLE, 1, 1), 0x8000000000000001);
 }
 
-static void minimum_and_maximum_prefer_numbers_and_order_zeros(void **state)
+TEST(minimum_and_maximum_prefer_numbers_and_order_zeros)
 {
-    (void)state;
     EXPECT(MINUS_ZERO, 0, FP_UP, fp_minimum, FP_SINGLE, S(0), MINUS_ZERO);
     EXPECT(S(0), 0, FP_UP, fp_maximum, FP_SINGLE, MINUS_ZERO, S(0));
     EXPECT(S(0xc0000000), 0, FP_UP, fp_minimum, FP_SINGLE, S(0xbf800000), S(0xc0000000));
@@ -98,9 +85,8 @@ static void minimum_and_maximum_prefer_numbers_and_order_zeros(void **state)
     EXPECT(CANONICAL, 0, FP_UP, fp_maximum, FP_SINGLE, QUIET, QUIET);
 }
 
-static void only_equality_accepts_a_quiet_nan(void **state)
+TEST(only_equality_accepts_a_quiet_nan)
 {
-    (void)state;
     EXPECT(0, 0, FP_UP, fp_equal, FP_SINGLE, QUIET, QUIET);
     EXPECT(0, FP_INVALID, FP_UP, fp_equal, FP_SINGLE, ONE, SIGNALLING);
     EXPECT(0, FP_INVALID, FP_UP, fp_less, FP_SINGLE, QUIET, ONE);
@@ -109,18 +95,16 @@ static void only_equality_accepts_a_quiet_nan(void **state)
     EXPECT(0, 0, FP_UP, fp_less, FP_SINGLE, MINUS_ZERO, S(0));
 }
 
-static void classes_have_the_specified_bits(void **state)
+TEST(classes_have_the_specified_bits)
 {
-    (void)state;
     const uint32_t examples[] = {0xff800000, 0x80800000, 0x807fffff, 0x80000000, 0,
                                  1,          0x7f7fffff, 0x7f800000, 0x7fbfffff, 0x7fc00000};
     for (int bit = 0; bit < 10; bit++)
         assert_int_equal(fp_classify(FP_SINGLE, S(examples[bit])), 1 << bit);
 }
 
-static void conversions_out_of_range_saturate_and_are_only_invalid(void **state)
+TEST(conversions_out_of_range_saturate_and_are_only_invalid)
 {
-    (void)state;
     const uint64_t least[] = {(uint64_t)INT32_MIN, 0, (uint64_t)INT64_MIN, 0};
     const uint64_t greatest[] = {INT32_MAX, UINT64_MAX, INT64_MAX, UINT64_MAX};
     for (enum fp_integer type = FP_INT32; type <= FP_UINT64; type++) {
