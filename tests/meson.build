@@ -1,3 +1,5 @@
 cmocka = dependency('cmocka')
 
 subdir('unit')
+subdir('systemc')
+subdir('e2e')
