@@ -67,7 +67,7 @@ static int64_t choose_address(const struct process *process, uint64_t address, u
         return failure;
     if (address < LOWEST_MAPPING)
         return -EPERM;
-    if ((flags & MAP_FIXED_NOREPLACE) && !mappings_are_free(mappings, address, size))
+    if ((flags & MAP_FIXED_NOREPLACE) && mappings_bytes_in(process, address, size))
         return -EEXIST;
     return address;
 }

@@ -21,6 +21,7 @@ struct inode {
     struct timespec accessed, modified;
     GTree *shared_mappings; /* of backings, by offset; NULL until there is one */
     uint64_t largest_mapping;
+    bool opened_for_writing; /* by the guest, at any time */
 };
 
 enum file_kind {

@@ -37,7 +37,7 @@ static bool load_segments(struct process *process, const struct program *program
         if (segment->file_size && start < file_end)
             backings_add(process, (struct backing){.address = start, .size = file_end - start});
     }
-    process->mappings.heap_start = process->mappings.heap_end = end;
+    mappings_start_heap(&process->mappings, end);
     return true;
 }
 

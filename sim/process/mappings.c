@@ -56,7 +56,7 @@ static void mark_used(struct mappings *mappings, uint64_t address, uint64_t size
 static void mark_free(struct mappings *mappings, uint64_t address, uint64_t size)
 {
     struct hole span = remove_holes(mappings, address, address + size);
-    add_hole(mappings, MAX(span.start, LOWEST_MAPPING), MIN(span.end, MAPPING_CEILING));
+    add_hole(mappings, MAX(span.start, mappings->heap_start), MIN(span.end, MAPPING_CEILING));
 }
 
 void mappings_init(struct mappings *mappings, uint64_t limit)
@@ -66,8 +66,14 @@ void mappings_init(struct mappings *mappings, uint64_t limit)
         .holes_by_size = g_tree_new(compare_sizes),
         .backings = backings_new(),
         .limit = limit,
+        .heap_start = MAPPING_CEILING,
     };
-    mark_free(mappings, 0, SPACE_SIZE);
+}
+
+void mappings_start_heap(struct mappings *mappings, uint64_t address)
+{
+    mappings->heap_start = mappings->heap_end = address;
+    add_hole(mappings, address, MAPPING_CEILING);
 }
 
 void mappings_destroy(struct mappings *mappings)
@@ -97,7 +103,7 @@ uint64_t mappings_room(const struct process *process)
     return limit - MIN(limit, process->mappings.mapped);
 }
 
-static uint64_t mapped_bytes(const struct process *process, uint64_t address, uint64_t size)
+uint64_t mappings_bytes_in(const struct process *process, uint64_t address, uint64_t size)
 {
     if (mappings_are_free(&process->mappings, address, size))
         return 0;
@@ -119,7 +125,7 @@ static bool too_fragmented(const struct process *process, uint64_t address, uint
 
 int mappings_map(struct process *process, uint64_t address, uint64_t size, unsigned permissions)
 {
-    uint64_t added = size - mapped_bytes(process, address, size);
+    uint64_t added = size - mappings_bytes_in(process, address, size);
     if (added > mappings_room(process) || too_fragmented(process, address, size, false))
         return -ENOMEM;
     backings_remove(process, address, size);
@@ -132,7 +138,7 @@ int mappings_map(struct process *process, uint64_t address, uint64_t size, unsig
 
 int mappings_unmap(struct process *process, uint64_t address, uint64_t size)
 {
-    uint64_t removed = mapped_bytes(process, address, size);
+    uint64_t removed = mappings_bytes_in(process, address, size);
     if (removed == 0)
         return 0;
     if (too_fragmented(process, address, size, true))
@@ -162,7 +168,7 @@ void mappings_grow_stack(struct process *process, uint64_t size)
     uint64_t growth = MIN(mappings->stack_bottom - wanted, page_floor(mappings_room(process) / 2));
     uint64_t bottom = mappings->stack_bottom - growth;
     unsigned permissions = process->space->pages[(STACK_TOP - 1) >> SPACE_PAGE_SHIFT];
-    if (growth && mapped_bytes(process, bottom, growth) == 0 &&
+    if (growth && mappings_bytes_in(process, bottom, growth) == 0 &&
         mappings_map(process, bottom, growth, permissions) == 0)
         mappings->stack_bottom = bottom;
 }

@@ -14,7 +14,7 @@ struct process;
 #define LARGEST_STACK (UINT64_C(4) << 30) /* leaves a guard gap of nearly 2 GB */
 
 struct mappings {
-    GTree *holes_by_address; /* the free ranges below the ceiling */
+    GTree *holes_by_address; /* the free ranges between the program and the ceiling */
     GTree *holes_by_size;
     GTree *backings; /* see backing.h */
     uint64_t mapped; /* bytes */
@@ -36,12 +36,15 @@ static inline uint64_t page_ceiling(uint64_t address)
 }
 
 void mappings_init(struct mappings *mappings, uint64_t limit);
+/* Opens the space above the loaded program. What lies below stays empty, to catch null pointers. */
+void mappings_start_heap(struct mappings *mappings, uint64_t address);
 void mappings_destroy(struct mappings *mappings);
 
 /* The top `size` bytes of the smallest hole that has them; 0 if there is none. */
 uint64_t mappings_find(const struct mappings *mappings, uint64_t size);
-/* Whether any range, however wild, is free and below the ceiling. */
+/* Whether any range, however wild, lies within a hole. */
 bool mappings_are_free(const struct mappings *mappings, uint64_t address, uint64_t size);
+uint64_t mappings_bytes_in(const struct process *process, uint64_t address, uint64_t size);
 /* How many more bytes the guest may map. */
 uint64_t mappings_room(const struct process *process);
 

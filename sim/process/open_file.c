@@ -27,6 +27,8 @@ struct open_file *open_file_adopt(struct files *files, int host, int flags)
 {
     struct stat status = {0};
     fstat(host, &status);
+    struct inode *inode = inode_of(files, status.st_dev, status.st_ino);
+    inode->opened_for_writing |= (flags & O_ACCMODE) != O_RDONLY;
     return new_file((struct open_file){
         .kind = kind_of(&status),
         .host = host,
@@ -34,7 +36,7 @@ struct open_file *open_file_adopt(struct files *files, int host, int flags)
         .regular = S_ISREG(status.st_mode),
         .directory = S_ISDIR(status.st_mode),
         .terminal = S_ISCHR(status.st_mode) && isatty(host),
-        .inode = inode_of(files, status.st_dev, status.st_ino),
+        .inode = inode,
     });
 }
 

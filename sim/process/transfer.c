@@ -16,7 +16,7 @@ static bool waited_for_stream(const struct open_file *file, short event)
 }
 
 /* How much a host pipe holds at a given moment is chance, so this fills the buffer unless the
- * input ends. Only a terminal gives a line at a time. */
+ * input ends. A terminal gives a line at a time, and a FIFO of the guest's own what it holds. */
 static int64_t read_host(const struct open_file *file, uint8_t *to, uint64_t size, int64_t offset)
 {
     uint64_t done = 0;
@@ -31,7 +31,7 @@ static int64_t read_host(const struct open_file *file, uint8_t *to, uint64_t siz
         if (count <= 0)
             break;
         done += count;
-        if (file->terminal)
+        if (file->terminal || (!file->regular && file->inode->opened_for_writing))
             break;
     }
     return done;
