@@ -94,7 +94,7 @@ int64_t sys_getdents64(struct process *process, const uint64_t *argument)
     if (!file->directory)
         return -ENOTDIR;
     int failure = file->entries ? 0 : list(file);
-    if (failure)
+    if (!file->entries)
         return failure;
     int64_t size = 0;
     for (; file->next_entry < file->entries->len; file->next_entry++) {

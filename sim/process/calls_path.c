@@ -135,7 +135,9 @@ int64_t sys_linkat(struct process *process, const uint64_t *argument)
     SCOPED_LOCATION(to);
     flags |= flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW;
     int failure = path_find(process, argument[0], argument[1], flags, &from);
-    if (failure || (failure = path_locate(process, argument[2], argument[3], PATH_ENTRY, &to)))
+    if (!failure)
+        failure = path_locate(process, argument[2], argument[3], PATH_ENTRY, &to);
+    if (failure)
         return failure;
     return host_result(linkat(from.directory, from.name, to.directory, to.name,
                               from.file ? AT_SYMLINK_FOLLOW : 0));
@@ -146,7 +148,9 @@ int64_t sys_renameat2(struct process *process, const uint64_t *argument)
     SCOPED_LOCATION(from);
     SCOPED_LOCATION(to);
     int failure = path_locate(process, argument[0], argument[1], PATH_ENTRY, &from);
-    if (failure || (failure = path_locate(process, argument[2], argument[3], PATH_ENTRY, &to)))
+    if (!failure)
+        failure = path_locate(process, argument[2], argument[3], PATH_ENTRY, &to);
+    if (failure)
         return failure;
     return host_result(renameat2(from.directory, from.name, to.directory, to.name, argument[4]));
 }

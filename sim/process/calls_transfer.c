@@ -96,49 +96,21 @@ static bool is_offset(uint64_t offset)
     return offset <= INT64_MAX - LARGEST_TRANSFER;
 }
 
-int64_t sys_read(struct process *process, const uint64_t *argument)
-{
-    return transfer_one(process, argument, O_RDONLY, AT_POSITION);
-}
+#define TRANSFER_CALLS(plain, positioned, transfer_with, access)                                   \
+    int64_t sys_##plain(struct process *process, const uint64_t *argument)                         \
+    {                                                                                              \
+        return transfer_with(process, argument, access, AT_POSITION);                              \
+    }                                                                                              \
+    int64_t sys_##positioned(struct process *process, const uint64_t *argument)                    \
+    {                                                                                              \
+        return is_offset(argument[3]) ? transfer_with(process, argument, access, argument[3])      \
+                                      : -EINVAL;                                                   \
+    }
 
-int64_t sys_write(struct process *process, const uint64_t *argument)
-{
-    return transfer_one(process, argument, O_WRONLY, AT_POSITION);
-}
-
-int64_t sys_readv(struct process *process, const uint64_t *argument)
-{
-    return transfer_vector(process, argument, O_RDONLY, AT_POSITION);
-}
-
-int64_t sys_writev(struct process *process, const uint64_t *argument)
-{
-    return transfer_vector(process, argument, O_WRONLY, AT_POSITION);
-}
-
-int64_t sys_pread64(struct process *process, const uint64_t *argument)
-{
-    return is_offset(argument[3]) ? transfer_one(process, argument, O_RDONLY, argument[3])
-                                  : -EINVAL;
-}
-
-int64_t sys_pwrite64(struct process *process, const uint64_t *argument)
-{
-    return is_offset(argument[3]) ? transfer_one(process, argument, O_WRONLY, argument[3])
-                                  : -EINVAL;
-}
-
-int64_t sys_preadv(struct process *process, const uint64_t *argument)
-{
-    return is_offset(argument[3]) ? transfer_vector(process, argument, O_RDONLY, argument[3])
-                                  : -EINVAL;
-}
-
-int64_t sys_pwritev(struct process *process, const uint64_t *argument)
-{
-    return is_offset(argument[3]) ? transfer_vector(process, argument, O_WRONLY, argument[3])
-                                  : -EINVAL;
-}
+TRANSFER_CALLS(read, pread64, transfer_one, O_RDONLY)
+TRANSFER_CALLS(write, pwrite64, transfer_one, O_WRONLY)
+TRANSFER_CALLS(readv, preadv, transfer_vector, O_RDONLY)
+TRANSFER_CALLS(writev, pwritev, transfer_vector, O_WRONLY)
 
 int64_t sys_lseek(struct process *process, const uint64_t *argument)
 {
@@ -169,7 +141,9 @@ static int64_t copy_between(struct process *process, struct side from, struct si
                             uint64_t size)
 {
     int64_t result = open_side(process, &from);
-    if (result || (result = open_side(process, &to)))
+    if (!result)
+        result = open_side(process, &to);
+    if (result)
         return result;
     if (!from.file->regular || from.file->kind != FILE_HOST || (to.file->flags & O_APPEND))
         return -EINVAL;

@@ -105,7 +105,9 @@ static int64_t wait_on_futex(struct process *process, const uint64_t *argument)
     uint32_t value;
     uint64_t time = 0;
     int failure = argument[3] ? copy_time_in(process, argument[3], &time) : 0;
-    if (failure || (failure = copy_in(process, argument[0], &value, sizeof value)))
+    if (!failure)
+        failure = copy_in(process, argument[0], &value, sizeof value);
+    if (failure)
         return failure;
     if (value != (uint32_t)argument[2])
         return -EAGAIN;

@@ -34,7 +34,7 @@ uint32_t open_flags_to_guest(int host)
     return guest;
 }
 
-int files_init(struct process *process, const int *streams, int executable)
+void files_init(struct process *process, const int *streams, int executable)
 {
     struct files *files = &process->files;
     *files = (struct files){
@@ -54,7 +54,6 @@ int files_init(struct process *process, const int *streams, int executable)
     }
     files->executable = open_file_adopt(files, fcntl(executable, F_DUPFD_CLOEXEC, 0), O_RDONLY);
     files->folder = open(".", O_PATH | O_CLOEXEC);
-    return files->folder < 0 ? -errno : 0;
 }
 
 void files_destroy(struct files *files)

@@ -62,12 +62,12 @@ struct files {
     GHashTable *inodes;
     uint64_t inode_count;
     struct open_file *executable;
-    int folder; /* host descriptor of the guest's working directory */
+    int folder; /* host descriptor of the guest's working directory; -1 if it is forbidden */
     mode_t umask;
 };
 
 /* descriptors.c */
-int files_init(struct process *process, const int *streams, int executable);
+void files_init(struct process *process, const int *streams, int executable);
 void files_destroy(struct files *files);
 /* NULL when it is not open. */
 struct descriptor *descriptor_at(const struct files *files, int number);

@@ -151,7 +151,7 @@ static int walk(struct process *process, GString *path, enum path_mode mode,
         int entry = look_up(location);
         if (entry < 0 && (entry != -ENOENT || !last))
             return entry;
-        long file_system = file_system_of(entry);
+        long file_system = entry < 0 ? 0 : file_system_of(entry);
         if (file_system == PROC_SUPER_MAGIC || file_system == SYSFS_MAGIC) {
             close(entry);
             bool at_root = file_system == PROC_SUPER_MAGIC &&
@@ -192,7 +192,7 @@ static int open_start(const struct process *process, int descriptor, const char 
             return file ? -ENOTDIR : -EBADF;
         folder = file->host;
     }
-    return host_result(fcntl(folder, F_DUPFD_CLOEXEC, 0));
+    return folder < 0 ? -EACCES : host_result(fcntl(folder, F_DUPFD_CLOEXEC, 0));
 }
 
 static int locate(struct process *process, int descriptor, const char *text, enum path_mode mode,

@@ -52,10 +52,8 @@ struct process *process_start(struct program *program, const struct process_laun
     shield_host();
     set_limits(process, launch);
     mappings_init(&process->mappings, MIN(launch->memory_limit, SPACE_SIZE));
-    int failure = files_init(process, launch->streams, program->descriptor);
-    if (failure)
-        program_refuse(program, error, "cannot open the current folder: %s", g_strerror(-failure));
-    else if (process_load(process, program, launch, error))
+    files_init(process, launch->streams, program->descriptor);
+    if (process_load(process, program, launch, error))
         return process;
     process_free(process);
     return NULL;

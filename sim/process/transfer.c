@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* Whoever started the simulator may have left a stream non-blocking. */
@@ -15,43 +16,25 @@ static bool waited_for_stream(const struct open_file *file, short event)
            poll(&(struct pollfd){.fd = file->host, .events = event}, 1, -1) > 0;
 }
 
-/* How much a host pipe holds at a given moment is chance, so this fills the buffer unless the
- * input ends. A terminal gives a line at a time, and a FIFO of the guest's own what it holds. */
-static int64_t read_host(const struct open_file *file, uint8_t *to, uint64_t size, int64_t offset)
+/* Reads into `to`, or else writes from `from`. How much a host pipe takes or holds at a given
+ * moment is chance, so this goes on until all is moved or the input ends. But a terminal gives a
+ * line at a time, and a FIFO that the guest itself feeds gives what it holds. */
+static int64_t transfer_host(const struct open_file *file, uint8_t *to, const uint8_t *from,
+                             uint64_t size, int64_t offset)
 {
+    bool once = to && (file->terminal || (!file->regular && file->inode->opened_for_writing));
     uint64_t done = 0;
     while (done < size) {
-        ssize_t count = offset == AT_POSITION
-                            ? read(file->host, to + done, size - done)
-                            : pread(file->host, to + done, size - done, offset + done);
-        if (count < 0 && waited_for_stream(file, POLLIN))
+        struct iovec rest = {(to ? to : (uint8_t *)from) + done, size - done};
+        int64_t at = offset == AT_POSITION ? offset : (int64_t)(offset + done);
+        ssize_t count = (to ? preadv2 : pwritev2)(file->host, &rest, 1, at, 0);
+        if (count < 0 && waited_for_stream(file, to ? POLLIN : POLLOUT))
             continue;
         if (count < 0 && done == 0)
             return -errno;
-        if (count <= 0)
+        done += MAX(count, 0);
+        if (count <= 0 || once)
             break;
-        done += count;
-        if (file->terminal || (!file->regular && file->inode->opened_for_writing))
-            break;
-    }
-    return done;
-}
-
-static int64_t write_host(const struct open_file *file, const uint8_t *from, uint64_t size,
-                          int64_t offset)
-{
-    uint64_t done = 0;
-    while (done < size) {
-        ssize_t count = offset == AT_POSITION
-                            ? write(file->host, from + done, size - done)
-                            : pwrite(file->host, from + done, size - done, offset + done);
-        if (count < 0 && waited_for_stream(file, POLLOUT))
-            continue;
-        if (count < 0 && done == 0)
-            return -errno;
-        if (count <= 0)
-            break;
-        done += count;
     }
     return done;
 }
@@ -93,7 +76,7 @@ int64_t open_file_read(struct process *process, struct open_file *file, uint8_t 
     }
     if (file->inode->shared_mappings)
         backings_flush_file(process, file->inode, position_of(file, offset), size);
-    return read_host(file, to, size, offset);
+    return transfer_host(file, to, NULL, size, offset);
 }
 
 /* Where a write will land. */
@@ -115,7 +98,7 @@ static int64_t write_regular(struct process *process, struct open_file *file, co
         signals_raise(process, SIGXFSZ, SI_USER);
         return -EFBIG;
     }
-    int64_t count = write_host(file, from, MIN(size, limit - start), offset);
+    int64_t count = transfer_host(file, NULL, from, MIN(size, limit - start), offset);
     if (count > 0)
         inode_changed(process, file->inode, start, count);
     return count;
@@ -131,7 +114,7 @@ int64_t open_file_write(struct process *process, struct open_file *file, const u
     if (offset != AT_POSITION && (file->kind == FILE_PIPE || file->kind == FILE_STREAM))
         return -ESPIPE;
     int64_t count = file->kind == FILE_PIPE ? write_pipe(file->pipe, from, size)
-                                            : write_host(file, from, size, offset);
+                                            : transfer_host(file, NULL, from, size, offset);
     if (count == -EPIPE)
         signals_raise(process, SIGPIPE, SI_USER);
     return count;

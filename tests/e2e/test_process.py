@@ -176,3 +176,10 @@ def test_unrunnable_builds_are_refused_in_one_line(tmp_path):
         done = run(SPMTSIM, build(compiler, tmp_path / "program", source))
         assert (done.status, len(done.stderr.splitlines())) == (125, 1)
         assert cause in done.stderr
+
+
+def test_static_position_independent_program_runs(tmp_path):
+    source = tmp_path / "exit.S"
+    source.write_text(".globl _start\n_start: lw a0, status\nli a7, 93\necall\n"
+                      ".data\nstatus: .word 42\n")
+    assert simulate(clang(tmp_path / "exit", "-nostdlib", "-static-pie", source)).status == 42

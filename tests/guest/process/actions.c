@@ -3,14 +3,11 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static volatile sig_atomic_t rung;
 
 __attribute__((noinline)) static long descend(long depth)
 {
@@ -61,10 +58,12 @@ static void reach_out(void)
 
 static void exhaust_memory(void)
 {
-    static void *volatile block;
+    static void **volatile blocks;
     int megabytes = 0;
-    while ((block = malloc((1 << 20) - 64)))
-        megabytes++;
+    for (void **block; (block = malloc((1 << 20) - 64)); megabytes++) {
+        *block = blocks;
+        blocks = block;
+    }
     printf("%d\n", megabytes);
 }
 
@@ -79,20 +78,6 @@ static void measure_input(void)
     SHOW(fseek(stdin, 0, SEEK_END) == 0 ? ftell(stdin) : -1);
 }
 
-static void ring(int signal)
-{
-    rung = signal;
-}
-
-static void spin_until_alarm(void)
-{
-    signal(SIGALRM, ring);
-    ualarm(1000, 0);
-    while (!rung)
-        ;
-    SHOW(rung);
-}
-
 int main(int count, char **arguments)
 {
 #define ACTION(name) {#name, name}
@@ -100,10 +85,9 @@ int main(int count, char **arguments)
         const char *name;
         void (*act)(void);
     } actions[] = {
-        ACTION(recurse),          ACTION(raise_stack_limit), ACTION(store_wildly),
-        ACTION(lock_twice),       ACTION(leave_home),        ACTION(reach_out),
-        ACTION(exhaust_memory),   ACTION(print_for_ever),    ACTION(measure_input),
-        ACTION(spin_until_alarm),
+        ACTION(recurse),        ACTION(raise_stack_limit), ACTION(store_wildly),
+        ACTION(lock_twice),     ACTION(leave_home),        ACTION(reach_out),
+        ACTION(exhaust_memory), ACTION(print_for_ever),    ACTION(measure_input),
     };
     for (size_t i = 0; i < sizeof actions / sizeof *actions; i++)
         if (count == 2 && strcmp(arguments[1], actions[i].name) == 0) {

@@ -28,6 +28,8 @@ static void transfers(void)
 {
     char text[32] = {0}, more[32] = {0};
     int file = SHOW(open("data", O_RDWR | O_CREAT | O_EXCL, 0666));
+    if (file < 0)
+        abort();
     SHOW(open("data", O_RDWR | O_CREAT | O_EXCL, 0666));
     SHOW(writev(file, (struct iovec[]){{"one ", 4}, {NULL, 0}, {"two three", 9}}, 3));
     SHOW(pwrite(file, "TWO", 3, 4));
@@ -38,6 +40,8 @@ static void transfers(void)
     SHOW(lseek(file, -99, SEEK_END));
 
     int copy = SHOW(fcntl(file, F_DUPFD_CLOEXEC, 20));
+    if (copy < 0)
+        abort();
     SHOW(fcntl(copy, F_GETFD));
     SHOW(lseek(copy, 2, SEEK_SET));
     SHOW(lseek(file, 0, SEEK_CUR));
@@ -52,6 +56,8 @@ static void transfers(void)
     SHOW(isatty(file));
 
     int target = SHOW(open("copy", O_WRONLY | O_CREAT, 0600));
+    if (target < 0)
+        abort();
     off_t offset = 4;
     SHOW(sendfile(target, file, &offset, 100));
     SHOW(offset);

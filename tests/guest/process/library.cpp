@@ -56,7 +56,8 @@ int main()
         std::call_once(once, count_words);
         use_files();
         std::random_device device;
-        std::cout << (device() != device()) << '\n';
+        const auto first = device();
+        std::cout << (first != device()) << '\n';
         fail(2);
     } catch (const std::exception &error) {
         std::cout << error.what() << " after " << calls << '\n';

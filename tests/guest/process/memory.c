@@ -23,7 +23,7 @@ static void anonymous(void)
     SHOW(block[0] * 10 + block[8 * PAGE - 1]);
     SHOW(mmap(block, PAGE, READ_WRITE, ANONYMOUS | MAP_FIXED, -1, 0) == block);
     SHOW(block[0]);
-    SHOW(mmap(NULL, 0, READ_WRITE, ANONYMOUS, -1, 0));
+    SHOW(mmap(NULL, PAGE, READ_WRITE, MAP_ANONYMOUS, -1, 0));
     SHOW(mmap(NULL, SIZE_MAX / 2, READ_WRITE, ANONYMOUS, -1, 0));
 }
 

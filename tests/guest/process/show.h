@@ -1,9 +1,7 @@
 /* Prints what calls return, so that a run can be compared with another system's line by line. */
 #pragma once
 
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): the C library asks for this name */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
