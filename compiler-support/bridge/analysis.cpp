@@ -178,6 +178,24 @@ bool loop_proves(const loop *loop, LLVMIntPredicate predicate, LLVMValueRef left
                                       evolution.getSCEV(unwrap(right)));
 }
 
+bool loop_extends_to(const loop *loop, LLVMValueRef extension, LLVMValueRef narrow,
+                     LLVMValueRef wide)
+{
+    Type *type = unwrap(extension)->getType();
+    if (!type->isIntegerTy() || type != unwrap(wide)->getType())
+        return false;
+    bool is_signed = isa<SExtInst>(unwrap(extension));
+    auto *cut = dyn_cast<TruncInst>(unwrap(narrow));
+    if (cut && cut->getOperand(0) == unwrap(wide) &&
+        (is_signed ? cut->hasNoSignedWrap() : cut->hasNoUnsignedWrap()))
+        return true;
+    auto &evolution = result<ScalarEvolutionAnalysis>(loop);
+    const SCEV *value = evolution.getSCEV(unwrap(narrow));
+    return evolution.getSCEV(unwrap(wide)) == (is_signed
+                                                   ? evolution.getSignExtendExpr(value, type)
+                                                   : evolution.getZeroExtendExpr(value, type));
+}
+
 void loop_export_range(const loop *loop, LLVMValueRef argument, LLVMValueRef parameter)
 {
     Value *value = unwrap(argument);

@@ -44,6 +44,9 @@ LLVMValueRef loop_expand_step(const struct loop *loop, LLVMValueRef affine);
 LLVMValueRef loop_expand_latch_trips(const struct loop *loop);
 bool loop_proves(const struct loop *loop, LLVMIntPredicate predicate, LLVMValueRef left,
                  LLVMValueRef right);
+/* Whether `extension`, a sign or zero extension, would yield `wide` if applied to `narrow`. */
+bool loop_extends_to(const struct loop *loop, LLVMValueRef extension, LLVMValueRef narrow,
+                     LLVMValueRef wide);
 /* Tells `parameter` the range that `argument` has whenever the loop is entered. */
 void loop_export_range(const struct loop *loop, LLVMValueRef argument, LLVMValueRef parameter);
 
@@ -77,8 +80,8 @@ void bridge_replace_incoming_block(LLVMBasicBlockRef block, LLVMBasicBlockRef ol
 void bridge_promote_allocas(LLVMValueRef function, GPtrArray *allocas);
 void bridge_drop_poison_flags(LLVMValueRef instruction);
 void bridge_mark_unlikely(LLVMValueRef branch); /* its first successor */
-void bridge_forbid_unrolling(LLVMValueRef back_branch);
-void bridge_mark_inaccessible_memory(LLVMValueRef call);
+/* The call returns, and touches no memory of the program's; if `pure`, it has no effect at all. */
+void bridge_mark_harmless(LLVMValueRef call, bool pure);
 
 /* A new internal function with the code-generation attributes and source name of `model`. */
 LLVMValueRef bridge_add_sibling(LLVMValueRef model, const char *name, LLVMTypeRef type);

@@ -1,7 +1,6 @@
 /* Questions about single instructions, and LLVM's utilities for copying and editing code. */
 #include "compiler-support/bridge/bridge.h"
 
-#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/BinaryFormat/Magic.h>
 #include <llvm/IR/DIBuilder.h>
@@ -132,21 +131,11 @@ void bridge_mark_unlikely(LLVMValueRef branch)
                              MDBuilder(instruction->getContext()).createBranchWeights(1, 127));
 }
 
-void bridge_forbid_unrolling(LLVMValueRef back_branch)
-{
-    auto *branch = unwrap<Instruction>(back_branch);
-    LLVMContext &context = branch->getContext();
-    MDNode *hint = MDNode::get(context, MDString::get(context, "llvm.loop.unroll.disable"));
-    branch->setMetadata(LLVMContext::MD_loop,
-                        makePostTransformationMetadata(context,
-                                                       branch->getMetadata(LLVMContext::MD_loop),
-                                                       {"llvm.loop.unroll."}, {hint}));
-}
-
-void bridge_mark_inaccessible_memory(LLVMValueRef call)
+void bridge_mark_harmless(LLVMValueRef call, bool pure)
 {
     auto *instruction = unwrap<CallBase>(call);
-    instruction->setOnlyAccessesInaccessibleMemory();
+    instruction->setMemoryEffects(pure ? MemoryEffects::none()
+                                       : MemoryEffects::inaccessibleMemOnly());
     instruction->setDoesNotThrow();
     instruction->addFnAttr(Attribute::WillReturn);
 }

@@ -14,6 +14,7 @@ struct candidate {
     LLVMBasicBlockRef header;
     struct source_place place;
     const char *obstacle; /* NULL if it can be transformed */
+    bool encloses;        /* another that is transformed, perhaps through calls */
     char *live_ins;
 };
 
@@ -63,6 +64,38 @@ static GArray *find_candidates(const struct options *options, LLVMModuleRef modu
     return candidates;
 }
 
+/* Adds the blocks that call `function`, directly or through others. */
+static void add_callers(GHashTable *blocks, LLVMValueRef function)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef call = LLVMIsACallInst(LLVMGetUser(use));
+        if (call && g_hash_table_add(blocks, LLVMGetInstructionParent(call)))
+            add_callers(blocks, LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)));
+    }
+}
+
+static void find_enclosures(GArray *candidates, struct analysis *analysis)
+{
+    g_autoptr(GHashTable) headers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) callers = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < candidates->len; i++) {
+        const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+        if (!candidate->obstacle) {
+            g_hash_table_add(headers, candidate->header);
+            add_callers(callers, LLVMGetBasicBlockParent(candidate->header));
+        }
+    }
+    for (guint i = 0; i < candidates->len; i++) {
+        struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+        g_autoptr(Loop) loop = loop_new(analysis, candidate->header);
+        for (guint k = 0; k < loop->blocks->len; k++) {
+            LLVMBasicBlockRef block = loop->blocks->pdata[k];
+            candidate->encloses |= g_hash_table_contains(callers, block) ||
+                                   (block != loop->header && g_hash_table_contains(headers, block));
+        }
+    }
+}
+
 static bool check_name(const struct loop_name *name, GArray *candidates, GError **error)
 {
     const char *problem = "no loop begins on that line, or the optimiser removed it";
@@ -102,6 +135,7 @@ static bool transform_all(const struct options *options, LLVMModuleRef module,
     for (guint i = 0; i < options->loops->len; i++)
         if (!check_name(&g_array_index(options->loops, struct loop_name, i), candidates, error))
             return false;
+    find_enclosures(candidates, analysis);
     bool speculate = !options->markers_only && options->spice.threads > 1;
     if (speculate && !spice_link_runtime(module, &options->spice, error))
         return false;
@@ -111,7 +145,7 @@ static bool transform_all(const struct options *options, LLVMModuleRef module,
             continue;
         g_autoptr(Loop) loop = loop_new(analysis, candidate->header);
         if (speculate) {
-            candidate->live_ins = spice_transform(loop, &options->spice);
+            candidate->live_ins = spice_transform(loop, &options->spice, candidate->encloses);
         } else {
             candidate->live_ins = spice_describe(loop);
             marker_bound_loop(loop);

@@ -91,17 +91,23 @@ SPICE_INLINE uint64_t run_predicted_chunk(const struct spice_shape *shape, uint6
             flags |= successor;
             break;
         }
-        if (left)
+        /* The successor's iteration has come with other values, so its row is known to be stale. */
+        bool refuted = shape->sizes.has_cursor && shape->sizes.row_words > 1 &&
+                       successor < plan->chunks &&
+                       state[0] == speculated_values(shape, successor)[0];
+        if (left && !refuted)
             continue;
+        pause_at -= left;
         uint64_t here = seat->position + pause_at;
-        if (pause_at >= memo_at) {
+        if (pause_at >= memo_at || (refuted && row == successor && !plan->moving)) {
             memo(shape, row)[0] = pause_at << STAMP_SHIFT | chunk;
             copy_row(shape, memo(shape, row) + 1, state);
             flags = REPORT_MEMOISED;
             row = row + 1 < plan->threads ? row + 1 : 1;
             memo_at = next_memo_position(shape, row, here) - seat->position;
         }
-        if (here >= give_up_position(shape, successor))
+        uint64_t given_up = give_up_position(shape, successor);
+        if (here >= given_up || (refuted && given_up != UINT64_MAX))
             successor++;
         uint64_t give_up_at = greatest(give_up_position(shape, successor), here + 1);
         left = least(memo_at - pause_at, give_up_at - here);
@@ -181,12 +187,13 @@ SPICE_INLINE bool is_unbalanced(const struct spice_shape *shape, const struct ta
  * after eight such in a row. */
 SPICE_INLINE void weigh_gain(struct spice_ledger *ledger, int64_t useful, int64_t elapsed)
 {
-    int64_t credit = ledger->credit + useful - elapsed - (elapsed >> 4) - INVOCATION_CYCLES;
+    int64_t gain = useful - elapsed - (elapsed >> 4) - INVOCATION_CYCLES;
+    int64_t credit = ledger->credit + gain;
     int64_t limit = (elapsed >> 1) + LOSS_CYCLES;
     if (LIKELY(credit >= 4 * limit)) {
         credit = 4 * limit;
         ledger->last_rest = 0;
-    } else if (credit < -limit) {
+    } else if (credit < -limit && gain < 0) {
         credit = 0;
         ledger->last_rest = least(greatest(2 * ledger->last_rest, SHORTEST_REST), LONGEST_REST);
         ledger->rest = ledger->last_rest;
@@ -194,9 +201,16 @@ SPICE_INLINE void weigh_gain(struct spice_ledger *ledger, int64_t useful, int64_
     ledger->credit = credit;
 }
 
-/* Whether the invocation that has just passed the gate should speculate. */
-__attribute__((always_inline)) bool spmt_admit(struct spice_loop *loop)
+/* Whether the invocation that has just passed the gate should speculate. A loop that `encloses`
+ * other Spice loops would shut them out, so it leaves its first invocation, which is often its only
+ * one, to them. */
+__attribute__((always_inline)) bool spmt_admit(struct spice_loop *loop, uint64_t encloses)
 {
+    volatile uint64_t *visited = &loop->ledger.visited;
+    if (encloses && !*visited && !spmt_pool.leader) {
+        *visited = true;
+        return false;
+    }
     volatile uint64_t *rest = &loop->ledger.rest;
     uint64_t resting = *rest;
     if (LIKELY(!(spmt_pool.leader | resting)))
@@ -216,7 +230,8 @@ __attribute__((always_inline)) void spmt_lead(const struct spice_shape *shape, u
     if (is_counted(shape))
         inputs[SPICE_INPUT_ESTIMATE] = estimate_trips(&loop->ledger, inputs[SPICE_INPUT_BOUND]);
     uint64_t chunks = count_chunks(shape, inputs);
-    send_words(cores_between(1, chunks), (uint64_t)shape->worker, inputs, sizes->input_words);
+    send_words(is_counted(shape) ? cores_between(1, chunks) : loop->plan.workers,
+               (uint64_t)shape->worker, inputs, sizes->input_words);
     spmt_pool.leader = stack_pointer();
 
     uint64_t start = read_cycle();
@@ -249,9 +264,9 @@ __attribute__((always_inline)) void spmt_lead(const struct spice_shape *shape, u
         tally.lightest = 0;
     if (is_counted(shape))
         loop->ledger.last_trips = tally.trips == inputs[SPICE_INPUT_BOUND] ? 0 : tally.trips;
-    bool memoised = tally.reports & REPORT_MEMOISED;
-    if (UNLIKELY(is_unbalanced(shape, &tally) | memoised)) {
-        spmt_replan(shape, tally.committed, memoised);
+    bool unbalanced = is_unbalanced(shape, &tally);
+    if (UNLIKELY(unbalanced || tally.reports & REPORT_MEMOISED)) {
+        spmt_replan(shape, tally.committed, unbalanced);
         tally.useful_cycles -= PLAN_CYCLES;
     }
     if (has_feature(shape, SPICE_BACK_OFF))

@@ -30,6 +30,7 @@ struct spice_sizes {
     uint64_t first_reduction;
     uint64_t first_output;
     uint64_t state_words;
+    uint64_t has_cursor; /* the first word of a row is taken to differ in every iteration */
 };
 
 /* The first inputs of a counted loop. */
@@ -48,6 +49,8 @@ struct spice_seat {
 struct spice_plan {
     uint64_t threads; /* that the machine can run; 0 before the first invocation */
     uint64_t chunks;  /* one more than the rows that hold a prediction */
+    uint64_t workers; /* the cores of those rows */
+    uint64_t moving;  /* the goals are new places for the rows, not guards behind them */
     uint64_t horizon; /* a position past which the loop is far longer than planned */
     struct spice_seat seats[SPICE_MAX_THREADS];
 };
@@ -60,6 +63,7 @@ struct spice_ledger {
     int64_t debt;        /* imbalance since the rows last moved */
     uint64_t patience;   /* doublings of the debt that is worth a new plan */
     uint64_t last_trips; /* of a counted loop that ended before its bound; else 0 */
+    uint64_t visited;    /* by a loop that encloses others */
     struct spice_work {
         uint64_t trips;
         uint64_t cost;

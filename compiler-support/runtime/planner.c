@@ -8,6 +8,10 @@
 
 enum { MOST_PATIENCE = 6 };
 
+/* After rows have moved, data is in the wrong caches for one invocation. This debt absorbs whatever
+ * imbalance that one shows. */
+#define SETTLING_DEBT (INT64_MIN / 2)
+
 /* What an invocation did. */
 struct history {
     uint64_t committed;
@@ -31,39 +35,40 @@ static void read_ledger(const struct spice_ledger *ledger, uint64_t committed,
     history->cost = cost;
 }
 
-static void move_row(const struct spice_shape *shape, uint64_t *to, const uint64_t *from)
+static void move_row(const struct spice_shape *shape, uint64_t *restrict to,
+                     const uint64_t *restrict from)
 {
-#pragma nounroll
-    for (uint64_t i = 0; i < shape->sizes.row_words; i++)
-        to[i] = ((const volatile uint64_t *)from)[i]; /* too short to be worth a call of memmove */
+    __builtin_memcpy(to, from, shape->sizes.row_words * sizeof *to);
 }
 
-/* The position of what the memo for `row` now holds, or 0 for nothing. Without a new memo that is
- * the old row, unless the invocation ran past its place and did not meet it. */
-static uint64_t complete_memo(const struct spice_shape *shape, const struct history *history,
-                              uint64_t row)
+/* Brings `row` up to date and returns its position, or 0 if it holds nothing. Without a memo it
+ * stays as it is, unless the invocation ran past its place and did not meet it. */
+static uint64_t update_row(const struct spice_shape *shape, const struct history *history,
+                           uint64_t row)
 {
     const struct spice_plan *plan = &shape->loop->plan;
     uint64_t stamp = memo(shape, row)[0];
     if (stamp) {
         memo(shape, row)[0] = 0;
+        move_row(shape, speculated_values(shape, row), memo(shape, row) + 1);
         return history->starts[stamp % (1 << STAMP_SHIFT)] + (stamp >> STAMP_SHIFT);
     }
-    move_row(shape, memo(shape, row) + 1, speculated_values(shape, row));
     if (history->committed >> row & 1)
         return history->starts[row];
     bool unreached = row < plan->chunks && plan->seats[row].position >= history->trips;
     return unreached ? plan->seats[row].position : 0;
 }
 
-/* Fills the speculated values array in the order of position. */
-static void adopt_memos(const struct spice_shape *shape, const struct history *history)
+/* Puts the rows in the order of position, without empty ones and repeats, and returns how many
+ * chunks they make. The memos serve as scratch space. */
+static uint64_t sort_rows(const struct spice_shape *shape)
 {
     struct spice_plan *plan = &shape->loop->plan;
     uint64_t sorted[SPICE_MAX_THREADS]; /* positions, above the number of their row */
     uint64_t count = 0;
     for (uint64_t row = 1; row < plan->threads; row++) {
-        uint64_t entry = complete_memo(shape, history, row) << STAMP_SHIFT | row;
+        move_row(shape, memo(shape, row) + 1, speculated_values(shape, row));
+        uint64_t entry = plan->seats[row].position << STAMP_SHIFT | row;
         uint64_t place = count++;
         for (; place > 0 && sorted[place - 1] > entry; place--)
             sorted[place] = sorted[place - 1];
@@ -78,7 +83,25 @@ static void adopt_memos(const struct spice_shape *shape, const struct history *h
         move_row(shape, speculated_values(shape, chunks++),
                  memo(shape, sorted[i] % (1 << STAMP_SHIFT)) + 1);
     }
-    plan->chunks = chunks;
+    return chunks;
+}
+
+/* Returns whether any row is new. */
+static bool adopt_memos(const struct spice_shape *shape, const struct history *history)
+{
+    struct spice_plan *plan = &shape->loop->plan;
+    bool any_new = false, in_order = true;
+    uint64_t before = 0;
+#pragma nounroll
+    for (uint64_t row = 1; row < plan->threads; row++) {
+        any_new |= memo(shape, row)[0] != 0;
+        uint64_t position = update_row(shape, history, row);
+        in_order &= position > before;
+        before = plan->seats[row].position = position;
+    }
+    plan->chunks = in_order ? plan->threads : sort_rows(shape);
+    plan->workers = cores_between(1, plan->chunks);
+    return any_new;
 }
 
 /* The position by which `cost` had been spent, if each chunk spent its own evenly. */
@@ -115,34 +138,42 @@ static void balance_goals(const struct spice_shape *shape, const struct history 
     }
 }
 
-/* Goals a little past the rows are reached only by a thread that has missed its successor, which
- * then memoises a replacement in the same invocation. */
-static void guard_goals(struct spice_plan *plan)
+static void assign_threshold(const struct spice_shape *shape, uint64_t chunk, uint64_t row)
 {
-#pragma nounroll
-    for (uint64_t row = 1; row < plan->threads; row++) {
-        struct spice_seat *seat = &plan->seats[row];
-        uint64_t slack = (seat->position - seat[-1].position) / 16 + 1;
-        seat->goal = greatest(seat->position + slack, seat[-1].goal + 1);
+    struct spice_plan *plan = &shape->loop->plan;
+    struct spice_seat *seat = &plan->seats[chunk];
+    bool past_goals = row == plan->threads;
+    seat->first_row = past_goals ? 1 : row;
+    seat->first_memo = (past_goals ? plan->horizon : plan->seats[row].goal) - seat->position;
+    seat->first_pause =
+        least(seat->first_memo, give_up_position(shape, chunk + 1) - seat->position);
+}
+
+/* Each chunk begins with the first goal that lies beyond its own start. */
+static void plan_move(const struct spice_shape *shape)
+{
+    const struct spice_plan *plan = &shape->loop->plan;
+    uint64_t row = 1;
+    for (uint64_t chunk = 0; chunk < plan->chunks; chunk++) {
+        while (row < plan->threads && plan->seats[row].goal <= plan->seats[chunk].position)
+            row++;
+        assign_threshold(shape, chunk, row);
     }
 }
 
-/* Gives each chunk its first threshold. Unless rows are `moving`, it leaves its own alone. */
-static void assign_thresholds(const struct spice_shape *shape, bool moving)
+/* Goals a little past the rows are reached only by a thread that has missed its successor, which
+ * then memoises a replacement in the same invocation. */
+static void plan_guards(const struct spice_shape *shape)
 {
     struct spice_plan *plan = &shape->loop->plan;
-    uint64_t row = 1;
-    for (uint64_t chunk = 0; chunk < plan->chunks; chunk++) {
-        struct spice_seat *seat = &plan->seats[chunk];
-        while (row < plan->threads &&
-               (plan->seats[row].goal <= seat->position || (!moving && row <= chunk)))
-            row++;
-        bool past_goals = row == plan->threads;
-        seat->first_row = past_goals ? 1 : row;
-        seat->first_memo = (past_goals ? plan->horizon : plan->seats[row].goal) - seat->position;
-        seat->first_pause =
-            least(seat->first_memo, give_up_position(shape, chunk + 1) - seat->position);
+#pragma nounroll
+    for (uint64_t row = 1; row < plan->threads; row++) {
+        struct spice_seat *seat = &plan->seats[row];
+        uint64_t slack = (seat->position - seat[-1].position) / 8 + 1;
+        seat->goal = greatest(seat->position + slack, seat[-1].goal + 1);
+        assign_threshold(shape, row - 1, row);
     }
+    assign_threshold(shape, plan->threads - 1, plan->threads);
 }
 
 /* Plans that move nothing become rarer: the imbalance is then in the loop's own grain. */
@@ -161,6 +192,7 @@ static bool goals_move_rows(const struct spice_shape *shape, const struct histor
 static void replan_counted(const struct spice_shape *shape, const struct history *history)
 {
     struct spice_plan *plan = &shape->loop->plan;
+    shape->loop->ledger.debt = SETTLING_DEBT;
     if (history->trips <= plan->threads)
         return;
     balance_goals(shape, history);
@@ -174,34 +206,50 @@ static void replan_counted(const struct spice_shape *shape, const struct history
 }
 
 static void replan_predicted(const struct spice_shape *shape, const struct history *history,
-                             bool memoised)
+                             bool unbalanced)
 {
     struct spice_plan *plan = &shape->loop->plan;
-    adopt_memos(shape, history);
+    struct spice_ledger *ledger = &shape->loop->ledger;
     bool lazy = has_feature(shape, SPICE_LAZY_MEMO);
-    bool moving = !lazy || !memoised || plan->chunks < plan->threads;
+    bool missed_row = history->committed != cores_between(0, plan->chunks);
+    bool replaced_row = adopt_memos(shape, history);
+    /* What an invocation says of the balance is out of date if it moved the rows, and distorted if
+     * it had to replace one. */
+    if (plan->moving || (missed_row && replaced_row))
+        unbalanced = false;
+    if (unbalanced || plan->moving || missed_row)
+        ledger->debt = SETTLING_DEBT;
+    bool moving = !lazy || unbalanced || plan->chunks < plan->threads;
     if (moving) {
         balance_goals(shape, history);
         moving = !lazy || goals_move_rows(shape, history);
     }
-    if (!moving)
-        guard_goals(plan);
-    uint64_t last =
-        greatest(plan->seats[plan->chunks - 1].position, plan->seats[plan->threads - 1].goal);
-    plan->horizon = 2 * greatest(history->trips, last);
-    assign_thresholds(shape, moving);
+    plan->moving = moving;
+    plan->horizon =
+        2 * (greatest(history->trips, plan->seats[plan->chunks - 1].position) + plan->threads);
+    if (moving)
+        plan_move(shape);
+    else
+        plan_guards(shape);
 }
 
 __attribute__((noinline)) void spmt_replan(const struct spice_shape *shape, uint64_t committed,
-                                           bool memoised)
+                                           bool unbalanced)
 {
+    const struct spice_plan *plan = &shape->loop->plan;
+    if (!unbalanced && !plan->moving && committed == cores_between(0, plan->threads)) {
+        /* A chunk grew past a guard but still met its successor; no new plan is worth that. */
+#pragma nounroll
+        for (uint64_t row = 1; row < plan->threads; row++)
+            memo(shape, row)[0] = 0;
+        return;
+    }
     struct history history;
     read_ledger(&shape->loop->ledger, committed, &history);
-    shape->loop->ledger.debt = 0;
     if (is_counted(shape))
         replan_counted(shape, &history);
     else
-        replan_predicted(shape, &history, memoised);
+        replan_predicted(shape, &history, unbalanced);
 }
 
 __attribute__((noinline)) void spmt_first_plan(const struct spice_shape *shape)

@@ -20,7 +20,7 @@ struct spice_shape {
     /* Completes a worker's starting state, given its row or, in a counted loop, its position. */
     void (*seed)(const uint64_t *inputs, uint64_t *state, uint64_t position);
     /* Folds the reductions of the chunk that comes next into `state`. */
-    void (*merge)(const uint64_t *inputs, uint64_t *state, const uint64_t *next);
+    void (*merge)(const uint64_t *inputs, uint64_t *state, uint64_t *next);
     /* Serves this loop until another is invoked, and returns the worker of that one. */
     uint64_t (*worker)(void);
 };
@@ -57,7 +57,7 @@ _Noreturn void spmt_follow_longjmp(uint64_t chunk);
 
 void spmt_first_plan(const struct spice_shape *shape);
 /* `committed` has a bit for each chunk whose work is in the ledger. */
-void spmt_replan(const struct spice_shape *shape, uint64_t committed, bool memoised);
+void spmt_replan(const struct spice_shape *shape, uint64_t committed, bool unbalanced);
 
 SPICE_INLINE uint64_t least(uint64_t a, uint64_t b)
 {

@@ -86,13 +86,40 @@ static bool continues_chain(struct arithmetic *arithmetic, const struct loop *lo
     return true;
 }
 
-static void collect_partials(struct arithmetic *arithmetic, const struct loop *loop,
-                             LLVMValueRef value)
+static bool is_selected(GPtrArray *selections, LLVMValueRef value)
 {
-    if (!loop_defines(loop, value) || !g_hash_table_add(arithmetic->partials, value))
+    for (guint i = 0; i < selections->len; i++)
+        if (selection_variable(selections->pdata[i], value) >= 0)
+            return true;
+    return false;
+}
+
+static void collect_partials(struct arithmetic *arithmetic, const struct loop *loop,
+                             GPtrArray *selections, LLVMValueRef value)
+{
+    if (!loop_defines(loop, value) || is_selected(selections, value) ||
+        !g_hash_table_add(arithmetic->partials, value))
         return;
     for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
-        collect_partials(arithmetic, loop, LLVMGetUser(use));
+        collect_partials(arithmetic, loop, selections, LLVMGetUser(use));
+}
+
+/* The merge can add the earlier chunks' sum to a payload that takes nothing but partial results. */
+static bool find_payloads(struct arithmetic *arithmetic, const struct selection *selection)
+{
+    for (unsigned variable = 0; variable < selection_size(selection); variable++) {
+        g_autoptr(GPtrArray) taken = selection_new_values(selection, variable);
+        guint partials = 0;
+        for (guint i = 0; i < taken->len; i++)
+            partials += is_partial(arithmetic, taken->pdata[i]);
+        if (partials == 0)
+            continue;
+        if (partials < taken->len || selection_reads(selection, variable) ||
+            arithmetic->operation->opcode != LLVMAdd)
+            return false;
+        g_ptr_array_add(arithmetic->payloads, selection->influence->live_ins->pdata[variable]);
+    }
+    return true;
 }
 
 LLVMValueRef arithmetic_live_out(const struct arithmetic *arithmetic, LLVMValueRef exit)
@@ -104,9 +131,9 @@ LLVMValueRef arithmetic_live_out(const struct arithmetic *arithmetic, LLVMValueR
 }
 
 static bool is_reduction(struct arithmetic *arithmetic, const struct outline *outline,
-                         LLVMValueRef live_in)
+                         LLVMValueRef live_in, GPtrArray *selections)
 {
-    collect_partials(arithmetic, outline->loop, live_in);
+    collect_partials(arithmetic, outline->loop, selections, live_in);
     g_autoptr(GPtrArray) instructions = ir_instructions(outline->loop->blocks);
     for (guint i = 0; i < instructions->len; i++)
         if (is_partial(arithmetic, instructions->pdata[i]) &&
@@ -120,14 +147,25 @@ static bool is_reduction(struct arithmetic *arithmetic, const struct outline *ou
                 LLVMGetOperand(exit, k) != arithmetic_live_out(arithmetic, exit))
                 return false;
     }
-    return arithmetic->operation && LLVMGetTypeKind(LLVMTypeOf(live_in)) != LLVMVectorTypeKind;
+    LLVMTypeRef type = LLVMTypeOf(live_in);
+    if (!arithmetic->operation || LLVMGetTypeKind(type) == LLVMVectorTypeKind)
+        return false;
+    /* A truth value could also steer a selection. */
+    if (selections->len && type == LLVMInt1TypeInContext(ir_context(live_in)))
+        return false;
+    for (guint i = 0; i < selections->len; i++)
+        if (!find_payloads(arithmetic, selections->pdata[i]))
+            return false;
+    return true;
 }
 
-struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef live_in)
+struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef live_in,
+                                  GPtrArray *selections)
 {
     struct arithmetic *arithmetic = g_new0(struct arithmetic, 1);
     arithmetic->partials = g_hash_table_new(NULL, NULL);
-    if (is_reduction(arithmetic, outline, live_in))
+    arithmetic->payloads = g_ptr_array_new();
+    if (is_reduction(arithmetic, outline, live_in, selections))
         return arithmetic;
     arithmetic_free(arithmetic);
     return NULL;
@@ -136,12 +174,13 @@ struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef li
 void arithmetic_free(struct arithmetic *arithmetic)
 {
     g_hash_table_unref(arithmetic->partials);
+    g_ptr_array_unref(arithmetic->payloads);
     g_free(arithmetic);
 }
 
 const char *arithmetic_name(const struct arithmetic *arithmetic)
 {
-    return arithmetic->operation->name;
+    return arithmetic->payloads->len ? "position" : arithmetic->operation->name;
 }
 
 LLVMValueRef arithmetic_identity(const struct arithmetic *arithmetic)

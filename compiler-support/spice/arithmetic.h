@@ -2,7 +2,7 @@
  * associative and commutative operation, under any conditions and in any inner loops. */
 #pragma once
 
-#include "compiler-support/spice/outline.h"
+#include "compiler-support/spice/selection.h"
 
 struct operation;
 
@@ -10,10 +10,13 @@ struct arithmetic {
     const struct operation *operation;
     LLVMValueRef example; /* an instruction that performs it */
     GHashTable *partials; /* the live-in and all that is computed from it */
+    GPtrArray *payloads;  /* selected live-ins that hold a partial result */
 };
 
-/* NULL if `live_in` is no such reduction. */
-struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef live_in);
+/* NULL if `live_in` is no such reduction. A count may also be copied into a payload of one of the
+ * `selections`, as the position of a minimum is. */
+struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef live_in,
+                                  GPtrArray *selections);
 void arithmetic_free(struct arithmetic *arithmetic);
 
 const char *arithmetic_name(const struct arithmetic *arithmetic);

@@ -204,18 +204,30 @@ static void merge_selection(const struct chunk *chunk, const struct emitter *emi
     LLVMPositionBuilderAtEnd(builder, keep);
 }
 
+/* Stores into `array` what `ours`, of the earlier chunks, makes of the next chunk's `live_in`. */
+static void combine_into(const struct emitter *emitter, const struct arithmetic *arithmetic,
+                         LLVMValueRef ours, const struct live_in *live_in, LLVMValueRef array)
+{
+    LLVMValueRef theirs = load_live_in(emitter, LLVMGetParam(emitter->function, 2), live_in);
+    words_store(emitter->builder, array, live_in->word,
+                arithmetic_combine(arithmetic, emitter->builder, ours, theirs));
+}
+
 static LLVMValueRef build_merge(struct chunk *chunk)
 {
     struct emitter emitter = chunk_begin_function(chunk, ".merge", "vppp");
     LLVMValueRef state = LLVMGetParam(emitter.function, 1);
     for (unsigned i = 0; i < chunk->live_ins->count; i++) {
         const struct live_in *live_in = &chunk->live_ins->all[i];
-        if (!live_in->arithmetic)
+        const struct arithmetic *arithmetic = live_in->arithmetic;
+        if (!arithmetic)
             continue;
         LLVMValueRef ours = load_live_in(&emitter, state, live_in);
-        LLVMValueRef theirs = load_live_in(&emitter, LLVMGetParam(emitter.function, 2), live_in);
-        words_store(emitter.builder, state, live_in->word,
-                    arithmetic_combine(live_in->arithmetic, emitter.builder, ours, theirs));
+        combine_into(&emitter, arithmetic, ours, live_in, state);
+        for (guint k = 0; k < arithmetic->payloads->len; k++)
+            combine_into(&emitter, arithmetic, ours,
+                         live_ins_find(chunk->live_ins, arithmetic->payloads->pdata[k]),
+                         LLVMGetParam(emitter.function, 2));
     }
     for (guint i = 0; i < chunk->live_ins->selections->len; i++)
         merge_selection(chunk, &emitter, chunk->live_ins->selections->pdata[i]);
@@ -231,7 +243,9 @@ struct chunk *chunk_new(const struct outline *outline, struct live_ins *live_ins
     *chunk = (struct chunk){
         .outline = outline,
         .live_ins = live_ins,
-        .sizes = {.threads = settings->threads, .features = settings->features},
+        .sizes = {.threads = settings->threads,
+                  .features = settings->features,
+                  .has_cursor = live_ins->has_cursor},
         .inputs = {outline->loop, g_ptr_array_new(), reserved, reserved},
         .bound = live_ins->counted ? loop_expand_latch_trips(outline->loop) : NULL,
         .live_outs = g_ptr_array_new_with_free_func(g_free),

@@ -34,4 +34,4 @@ LLVMValueRef chunk_build_run(struct chunk *chunk);
  * struct spice_loop. */
 LLVMValueRef threads_build(struct chunk *chunk);
 /* Calls the outline from behind a gate in front of the original loop. */
-void gate_build(const struct chunk *chunk, LLVMValueRef storage);
+void gate_build(const struct chunk *chunk, LLVMValueRef storage, bool encloses);

@@ -126,7 +126,7 @@ static LLVMValueRef allocate_results(const struct chunk *chunk, LLVMValueRef fun
     return LLVMBuildAlloca(builder, LLVMArrayType2(words_type(function), words), "results");
 }
 
-void gate_build(const struct chunk *chunk, LLVMValueRef storage)
+void gate_build(const struct chunk *chunk, LLVMValueRef storage, bool encloses)
 {
     const struct outline *outline = chunk->outline;
     const struct loop *loop = outline->original;
@@ -144,7 +144,8 @@ void gate_build(const struct chunk *chunk, LLVMValueRef storage)
     marker_build_gate(builder, loop, sequential, speculative);
 
     LLVMPositionBuilderAtEnd(builder, speculative);
-    continue_if(&path, runtime_call(builder, "admit", &storage, 1), sequential);
+    LLVMValueRef question[] = {storage, words_constant(storage, encloses)};
+    continue_if(&path, runtime_call(builder, "admit", question, 2), sequential);
     g_ptr_array_add(arguments, path.results);
     g_ptr_array_extend(arguments, outline->invariants, NULL, NULL);
     for (guint i = 0; i < outline->cells->len; i++)

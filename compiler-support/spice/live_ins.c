@@ -15,9 +15,10 @@ static bool is_unsettled(const struct live_in *live_in)
     return live_in->kind == LIVE_IN_PREDICTED && !live_in->is_source;
 }
 
-static void try_arithmetic(struct live_in *live_in, const struct outline *outline)
+static void try_arithmetic(const struct live_ins *live_ins, const struct outline *outline,
+                           struct live_in *live_in)
 {
-    live_in->arithmetic = arithmetic_new(outline, live_in->phi);
+    live_in->arithmetic = arithmetic_new(outline, live_in->phi, live_ins->selections);
     if (live_in->arithmetic)
         live_in->kind = LIVE_IN_ARITHMETIC;
 }
@@ -134,10 +135,12 @@ static void classify(struct live_ins *live_ins, const struct outline *outline)
     struct live_in *all = live_ins->all, *end = all + live_ins->count;
     for (struct live_in *live_in = all; live_in < end; live_in++)
         if (!live_in->step)
-            try_arithmetic(live_in, outline);
+            try_arithmetic(live_ins, outline, live_in);
     find_selections(live_ins, outline);
     live_ins->counted = true;
     for (struct live_in *live_in = all; live_in < end; live_in++) {
+        if (!live_in->step && is_unsettled(live_in))
+            try_arithmetic(live_ins, outline, live_in);
         if (!live_in->step && is_unsettled(live_in))
             try_derivation(live_ins, outline->loop, live_in);
         live_ins->counted &= live_in->step || live_in->kind != LIVE_IN_PREDICTED;
@@ -147,7 +150,7 @@ static void classify(struct live_ins *live_ins, const struct outline *outline)
         if (live_in->step && live_ins->counted && live_in->kind == LIVE_IN_PREDICTED)
             live_in->kind = LIVE_IN_INDUCTION;
         else if (live_in->step && is_unsettled(live_in))
-            try_arithmetic(live_in, outline);
+            try_arithmetic(live_ins, outline, live_in);
     }
 }
 
@@ -173,6 +176,7 @@ struct live_ins *live_ins_new(const struct outline *outline)
     classify(live_ins, outline);
     g_qsort_with_data(live_ins->all, (int)live_ins->count, sizeof(struct live_in), lower_rank_first,
                       (void *)loop);
+    live_ins->has_cursor = !live_ins->counted && rank(&live_ins->all[0], loop) <= 1;
     return live_ins;
 }
 

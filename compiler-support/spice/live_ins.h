@@ -28,7 +28,8 @@ struct live_ins {
     struct live_in *all;
     unsigned count;
     GPtrArray *selections;
-    bool counted; /* nothing is predicted */
+    bool counted;    /* nothing is predicted */
+    bool has_cursor; /* the first is an induction variable, or points at what each trip visits */
 };
 
 struct live_ins *live_ins_new(const struct outline *outline);

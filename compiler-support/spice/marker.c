@@ -61,9 +61,9 @@ void marker_build_gate(LLVMBuilderRef builder, const struct loop *loop,
                        LLVMBasicBlockRef sequential, LLVMBasicBlockRef speculative)
 {
     LLVMValueRef gate = marker_assembly(loop, MARKER_GATE);
-    bridge_mark_inaccessible_memory(LLVMBuildCallBr(builder, LLVMGetInlineAsmFunctionType(gate),
-                                                    gate, sequential, &speculative, 1, NULL, 0,
-                                                    NULL, 0, ""));
+    bridge_mark_harmless(LLVMBuildCallBr(builder, LLVMGetInlineAsmFunctionType(gate), gate,
+                                         sequential, &speculative, 1, NULL, 0, NULL, 0, ""),
+                         false);
 }
 
 /* A marker touches none of the program's memory, so it hinders the optimiser as little as it can.
@@ -72,8 +72,8 @@ static void mark_before(LLVMValueRef instruction, const struct loop *loop, enum 
 {
     g_autoptr(Builder) builder = ir_builder_before(instruction);
     LLVMValueRef marker = marker_assembly(loop, kind);
-    bridge_mark_inaccessible_memory(
-        LLVMBuildCall2(builder, LLVMGetInlineAsmFunctionType(marker), marker, NULL, 0, ""));
+    bridge_mark_harmless(
+        LLVMBuildCall2(builder, LLVMGetInlineAsmFunctionType(marker), marker, NULL, 0, ""), false);
 }
 
 void marker_bound_loop(const struct loop *loop)

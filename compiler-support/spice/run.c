@@ -133,6 +133,21 @@ static LLVMBasicBlockRef build_pause(const struct rebuild *rebuild)
     return block;
 }
 
+/* Seeing through the countdown, LLVM would derive further counters from it and put their updates
+ * between the tests, which costs a cycle each. It would also unroll a loop that it cannot unroll in
+ * the baseline. */
+static LLVMValueRef build_opaque_decrement(LLVMBuilderRef builder, LLVMValueRef value)
+{
+    static const char text[] = "addi $0, $1, -1", constraints[] = "=r,0";
+    LLVMTypeRef word = LLVMTypeOf(value);
+    LLVMTypeRef type = LLVMFunctionType(word, &word, 1, false);
+    LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
+                                         false, false, LLVMInlineAsmDialectATT, false);
+    LLVMValueRef call = LLVMBuildCall2(builder, type, code, &value, 1, "");
+    bridge_mark_harmless(call, true);
+    return call;
+}
+
 static void add_countdown(struct rebuild *rebuild)
 {
     const struct loop *loop = rebuild->loop;
@@ -140,7 +155,8 @@ static void add_countdown(struct rebuild *rebuild)
                                         LLVMGetParam(rebuild->entry.function, LEFT), "");
     g_autoptr(Builder) builder = ir_builder_before(ir_first_non_phi(loop->header));
     LLVMValueRef phi = LLVMBuildPhi(builder, LLVMTypeOf(first), "left");
-    rebuild->left = LLVMBuildSub(builder, phi, words_constant(phi, 1), "");
+    rebuild->left = rebuild->chunk->bound ? LLVMBuildSub(builder, phi, words_constant(phi, 1), "")
+                                          : build_opaque_decrement(builder, phi);
     ir_add_incoming(phi, first, loop->preheader);
     ir_add_incoming(phi, rebuild->left, loop->latch);
 }
@@ -193,9 +209,6 @@ static void add_tests(const struct rebuild *rebuild, LLVMBasicBlockRef pause)
         LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, rebuild->left, ""), pause, loop->header);
     bridge_mark_unlikely(back_branch);
     LLVMSetMetadata(back_branch, hints_kind, hints);
-    /* The countdown would let LLVM unroll a loop that it cannot unroll in the baseline. */
-    if (!rebuild->chunk->bound)
-        bridge_forbid_unrolling(back_branch);
     bridge_replace_incoming_block(loop->header, loop->latch, LLVMGetInsertBlock(builder));
 }
 

@@ -5,6 +5,7 @@ struct proof {
     struct selection *selection;
     GArray *steps;       /* of decisions: when each step selects */
     bool *compared_only; /* for each variable: it is an integer key, so a tie may leave it alone */
+    bool has_several_values; /* some step chooses among a variable's new values */
 };
 
 /* The operands of a version that its value may come from. */
@@ -12,6 +13,26 @@ static void source_range(LLVMValueRef version, int *first, int *end)
 {
     *first = LLVMIsASelectInst(version) ? 1 : 0;
     *end = LLVMIsACallInst(version) ? 2 : LLVMGetNumOperands(version);
+}
+
+GPtrArray *selection_new_values(const struct selection *selection, unsigned variable)
+{
+    GPtrArray *values = g_ptr_array_new();
+    g_autoptr(GPtrArray) instructions = ir_instructions(selection->loop->blocks);
+    for (guint i = 0; i < instructions->len; i++) {
+        LLVMValueRef version = instructions->pdata[i];
+        if (selection_variable(selection, version) != (int)variable)
+            continue;
+        int first = 0, end = 0;
+        source_range(version, &first, &end);
+        for (int k = first; k < end; k++) {
+            bool starts = LLVMIsAPHINode(version) &&
+                          LLVMGetIncomingBlock(version, k) == selection->loop->preheader;
+            if (!starts && selection_variable(selection, LLVMGetOperand(version, k)) < 0)
+                g_ptr_array_add(values, LLVMGetOperand(version, k));
+        }
+    }
+    return values;
 }
 
 static bool find_versions(struct selection *selection, LLVMValueRef version, unsigned variable)
@@ -56,17 +77,35 @@ static bool is_junction_state(const struct selection *selection, LLVMValueRef *s
     return true;
 }
 
+/* Notes a new value. A phi that the selection steers may only repeat one value. */
+static bool take_value(struct proof *proof, struct step *step, unsigned variable,
+                       LLVMValueRef value)
+{
+    const struct influence *influence = step->selection->influence;
+    if (!influence_reaches(influence, value)) {
+        if (!step->taken[variable])
+            step->taken[variable] = value;
+        proof->has_several_values |= !step_same_value(step, step->taken[variable], value);
+        return true;
+    }
+    if (!LLVMIsAPHINode(value) || selection_variable(step->selection, value) >= 0 ||
+        !g_hash_table_contains(influence->steered, LLVMGetInstructionParent(value)))
+        return false;
+    for (unsigned i = 0; i < LLVMCountIncoming(value); i++)
+        if (!take_value(proof, step, variable, LLVMGetIncomingValue(value, i)))
+            return false;
+    return true;
+}
+
 /* Follows a version back to the junction that it may keep and the new values that it may take. */
-static bool trace_sources(struct step *step, unsigned variable, LLVMValueRef value,
-                          GHashTable *seen, unsigned *new_values)
+static bool trace_sources(struct proof *proof, struct step *step, unsigned variable,
+                          LLVMValueRef value, GHashTable *seen)
 {
     const struct selection *selection = step->selection;
     if (!g_hash_table_add(seen, value))
         return true;
-    if (selection_variable(selection, value) != (int)variable) {
-        step->taken[variable] = ++*new_values == 1 ? value : NULL;
-        return !influence_reaches(selection->influence, value);
-    }
+    if (selection_variable(selection, value) != (int)variable)
+        return take_value(proof, step, variable, value);
     if (is_junction(selection, value)) {
         bool is_first = !step->base[variable];
         step->base[variable] = value;
@@ -75,7 +114,7 @@ static bool trace_sources(struct step *step, unsigned variable, LLVMValueRef val
     int first = 0, end = 0;
     source_range(value, &first, &end);
     for (int i = first; i < end; i++)
-        if (!trace_sources(step, variable, LLVMGetOperand(value, i), seen, new_values))
+        if (!trace_sources(proof, step, variable, LLVMGetOperand(value, i), seen))
             return false;
     return true;
 }
@@ -154,8 +193,7 @@ static bool prove_step(struct proof *proof, LLVMValueRef *state)
     bool keeps_any = false;
     for (unsigned i = 0; i < count; i++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        unsigned new_values = 0;
-        if (!trace_sources(&step, i, state[i], seen, &new_values))
+        if (!trace_sources(proof, &step, i, state[i], seen))
             return false;
         keeps_any |= base[i] != NULL;
     }
@@ -325,6 +363,9 @@ static bool prove(struct proof *proof, const struct outline *outline)
     decision on_tie = DECISION_FALSE;
     if (!prove_state(proof, variables) || !find_rule(proof, &on_tie))
         return false;
+    /* That choice might depend on the incumbent, which a chunk does not know. */
+    if (proof->has_several_values && (selection->keys->len || selection->vacancy_test))
+        return false;
     for (guint i = 0; i < outline->exits->len; i++)
         if (!find_exit_state(selection, outline->exits->pdata[i]))
             return false;
@@ -354,7 +395,7 @@ struct selection *selection_new(const struct outline *outline, struct influence 
     };
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(decision));
     g_autofree bool *compared_only = g_new0(bool, selection_size(selection));
-    if (prove(&(struct proof){selection, steps, compared_only}, outline))
+    if (prove(&(struct proof){selection, steps, compared_only, false}, outline))
         return selection;
     selection_free(selection);
     return NULL;

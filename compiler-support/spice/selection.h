@@ -67,6 +67,8 @@ static inline int selection_variable(const struct selection *selection, LLVMValu
     return GPOINTER_TO_INT(g_hash_table_lookup(selection->versions, value)) - 1;
 }
 
+/* The values that the variable may take. */
+GPtrArray *selection_new_values(const struct selection *selection, unsigned variable);
 /* Whether the rule reads the variable. A worker starts those from the loop's own first values. */
 bool selection_reads(const struct selection *selection, unsigned variable);
 

@@ -73,7 +73,7 @@ static void extend_lifetimes(const struct loop *loop)
             LLVMInstructionEraseFromParent(all->pdata[i]);
 }
 
-char *spice_transform(const struct loop *loop, const struct spice_settings *settings)
+char *spice_transform(const struct loop *loop, const struct spice_settings *settings, bool encloses)
 {
     extend_lifetimes(loop);
     struct study study = study_loop(loop);
@@ -81,7 +81,7 @@ char *spice_transform(const struct loop *loop, const struct spice_settings *sett
     struct chunk *chunk = chunk_new(study.outline, study.live_ins, settings);
     LLVMValueRef storage = threads_build(chunk);
     marker_bound_loop(loop);
-    gate_build(chunk, storage);
+    gate_build(chunk, storage, encloses);
     chunk_free(chunk);
     study_clear(&study);
     return description;

@@ -19,5 +19,6 @@ bool spice_link_runtime(LLVMModuleRef module, const struct spice_settings *setti
                         GError **error);
 
 /* Adds a gated, speculative path beside the loop, and region markers around both. Returns the
- * loop's description. Outer loops go first. */
-char *spice_transform(const struct loop *loop, const struct spice_settings *settings);
+ * loop's description. Outer loops go first; `encloses` says that this one leads to another. */
+char *spice_transform(const struct loop *loop, const struct spice_settings *settings,
+                      bool encloses);

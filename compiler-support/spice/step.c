@@ -33,6 +33,38 @@ static decision named_atom(struct selection *selection, void *name, LLVMValueRef
     return GPOINTER_TO_UINT(g_hash_table_lookup(selection->conditions, name));
 }
 
+static bool same_value(const struct loop *loop, LLVMValueRef a, LLVMValueRef b, unsigned depth)
+{
+    if (a == b)
+        return true;
+    if (depth == DEEPEST_KEY || !loop_defines(loop, a) || !loop_defines(loop, b) ||
+        !bridge_same_operation(a, b) || LLVMIsAPHINode(a) || LLVMIsAFreezeInst(a))
+        return false;
+    if (LLVMIsALoadInst(a) ? !bridge_plain_address(a) || loop_may_overwrite(loop, a)
+                           : !bridge_is_speculatable(a))
+        return false;
+    for (int i = 0; i < LLVMGetNumOperands(a); i++)
+        if (!same_value(loop, LLVMGetOperand(a, i), LLVMGetOperand(b, i), depth + 1))
+            return false;
+    return true;
+}
+
+bool step_same_value(const struct step *step, LLVMValueRef a, LLVMValueRef b)
+{
+    return same_value(step->selection->loop, a, b, 0);
+}
+
+/* Whether `a` widens a variable, and `b` is that variable's value in `state` before narrowing. */
+static bool undoes_narrowing(const struct step *step, LLVMValueRef a, LLVMValueRef b,
+                             LLVMValueRef *state)
+{
+    if (!state || !(LLVMIsASExtInst(a) || LLVMIsAZExtInst(a)))
+        return false;
+    int variable = selection_variable(step->selection, LLVMGetOperand(a, 0));
+    return variable >= 0 && LLVMGetOperand(a, 0) == step->base[variable] && state[variable] &&
+           loop_extends_to(step->selection->loop, a, state[variable], b);
+}
+
 /* Whether `b` is `a` with the step's base replaced by `state`, or, without one, by any versions of
  * the same variables. */
 static bool mirrors(struct step *step, LLVMValueRef a, LLVMValueRef b, LLVMValueRef *state,
@@ -42,9 +74,12 @@ static bool mirrors(struct step *step, LLVMValueRef a, LLVMValueRef b, LLVMValue
     int variable = selection_variable(selection, a);
     if (variable >= 0)
         return a == step->base[variable] &&
-               (state ? b == state[variable] : selection_variable(selection, b) == variable);
+               (state ? state[variable] && step_same_value(step, b, state[variable])
+                      : selection_variable(selection, b) == variable);
     if (!loop_defines(selection->loop, a))
         return a == b;
+    if (undoes_narrowing(step, a, b, state))
+        return true;
     if (!is_influenced(step, a) || depth == DEEPEST_KEY || LLVMIsAPHINode(a) ||
         !LLVMIsAInstruction(b) || !bridge_same_operation(a, b))
         return false;
