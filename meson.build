@@ -1,7 +1,8 @@
 project('spmtsim', 'c', 'cpp',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['buildtype=release', 'c_std=gnu17', 'cpp_std=c++17', 'warning_level=2'])
+  default_options: ['buildtype=release', 'c_std=gnu17', 'cpp_std=c++17', 'warning_level=2',
+                    'b_lto=true'])
 
 add_project_arguments('-D_GNU_SOURCE', '-DSPMT_VERSION="@0@"'.format(meson.project_version()),
   language: ['c', 'cpp'])

@@ -2,41 +2,34 @@
 
 #include <glib.h>
 
-static const uint64_t COLD = UINT64_MAX;
+/* Enough that most look-ups meet no other line. */
+enum { BUCKETS_PER_LINE = 4, FEWEST_BUCKETS = 4096 };
 
 void cache_init(struct cache *cache, const struct cache_geometry *geometry)
 {
     uint64_t line_count = geometry->size / geometry->line_bytes;
-    cache->tags = g_new0(uint64_t, line_count);
-    cache->lines = g_new0(struct cache_line, line_count);
+    uint64_t buckets = UINT64_C(1)
+                       << g_bit_storage(MAX(BUCKETS_PER_LINE * line_count, FEWEST_BUCKETS) - 1);
     cache->ways = geometry->ways;
-    cache->sets = line_count / geometry->ways;
-    cache->used = g_new0(uint64_t, cache->sets);
+    cache->all_ways = UINT64_MAX >> (64 - geometry->ways);
+    cache->set_count = line_count / geometry->ways;
+    cache->odd_sets = cache->set_count & (cache->set_count - 1);
+    cache->sets = g_new0(struct cache_set, cache->set_count);
+    cache->lines = g_new0(struct cache_line, line_count);
+    cache->buckets = g_new0(struct cache_line *, buckets);
+    cache->bucket_mask = buckets - 1;
     cache->line_shift = __builtin_ctz(geometry->line_bytes);
+    cache->line_mask = -(uint64_t)geometry->line_bytes;
+    cache->stays_cold = geometry->line_bytes < GRANULE_BYTES;
     cache->epoch = 1;
     cache_cool_all(cache);
 }
 
 void cache_destroy(struct cache *cache)
 {
-    g_free(cache->tags);
+    g_free(cache->sets);
     g_free(cache->lines);
-    g_free(cache->used);
-}
-
-void cache_heat(struct cache *cache, uint64_t address)
-{
-    uint64_t granule = address >> GRANULE_SHIFT;
-    if (cache->line_shift >= GRANULE_SHIFT)
-        cache->hot[granule % HOT_ENTRIES] = granule;
-}
-
-void cache_cool(struct cache *cache, const struct cache_line *line)
-{
-    uint64_t first = cache_address(cache, line) >> GRANULE_SHIFT;
-    for (uint64_t i = 0; i < cache_line_bytes(cache) >> GRANULE_SHIFT; i++)
-        cache->hot[(first + i) % HOT_ENTRIES] = COLD;
-    cache->epoch++;
+    g_free(cache->buckets);
 }
 
 void cache_cool_all(struct cache *cache)
@@ -44,55 +37,24 @@ void cache_cool_all(struct cache *cache)
     memset(cache->hot, 0xff, sizeof cache->hot);
 }
 
-static uint64_t all_ways(const struct cache *cache)
+__attribute__((noinline)) void cache_drop_hot_entries(struct cache *cache, uint32_t set,
+                                                      uint64_t ways)
 {
-    return UINT64_MAX >> (64 - cache->ways);
-}
-
-static struct cache_line *first_replaceable(struct cache *cache, uint64_t set, uint64_t ways)
-{
+    ways &= cache->sets[set].hot;
+    cache->sets[set].hot &= ~ways;
     for (; ways; ways &= ways - 1) {
-        struct cache_line *line = &cache->lines[set * cache->ways + __builtin_ctzll(ways)];
-        if (!line->miss && !line->pins)
-            return line;
+        uint64_t address =
+            cache->lines[(uint64_t)set * cache->ways + __builtin_ctzll(ways)].address;
+        for (unsigned at = 0; at < cache_line_bytes(cache); at += GRANULE_BYTES)
+            cache->hot[((address + at) >> GRANULE_SHIFT) % HOT_ENTRIES] = CACHE_COLD;
     }
-    return NULL;
-}
-
-struct cache_line *cache_victim(struct cache *cache, uint64_t address)
-{
-    uint64_t set = cache_set(cache, address);
-    for (uint64_t i = set * cache->ways; i < (set + 1) * cache->ways; i++) {
-        if (!cache->tags[i])
-            return &cache->lines[i];
-    }
-    struct cache_line *unused = first_replaceable(cache, set, all_ways(cache) & ~cache->used[set]);
-    return unused ? unused : first_replaceable(cache, set, cache->used[set]);
-}
-
-void cache_install(struct cache *cache, struct cache_line *line, uint64_t address)
-{
-    uint64_t set = cache_set(cache, address);
-    struct cache_line *ways = &cache->lines[set * cache->ways];
-    if (cache_holds(cache, line))
-        cache_cool(cache, line);
-    cache->tags[line - cache->lines] = (address >> cache->line_shift) + 1;
-    *line = (struct cache_line){.way = line - ways};
-
-    /* A fill that leaves no unused way starts a new period. */
-    uint64_t self = UINT64_C(1) << line->way;
-    cache->used[set] |= self;
-    if (cache->used[set] != all_ways(cache))
-        return;
-    cache->used[set] = self;
-    for (unsigned way = 0; way < cache->ways; way++)
-        cache_cool(cache, &ways[way]);
 }
 
 void cache_remove(struct cache *cache, struct cache_line *line)
 {
+    struct cache_set *set = &cache->sets[line->set];
     cache_cool(cache, line);
-    cache->used[cache_set(cache, cache_address(cache, line))] &= ~(UINT64_C(1) << line->way);
-    cache->tags[line - cache->lines] = 0;
-    *line = (struct cache_line){0};
+    cache_unlink(cache, line);
+    set->valid &= ~(UINT64_C(1) << line->way);
+    set->used &= set->valid;
 }

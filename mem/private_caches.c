@@ -7,7 +7,7 @@ void private_caches_init(struct private_caches *caches, unsigned core,
     cache_init(&caches->l1i, &model->l1i);
     cache_init(&caches->l1d, &model->l1d);
     cache_init(&caches->l2, &model->l2);
-    caches->pinned = g_ptr_array_new();
+    caches->pinned = g_new(struct cache_line *, model->l2.size / model->l2.line_bytes);
     caches->misses = g_new0(struct miss, 1 + model->outstanding_loads + model->store_buffer);
 }
 
@@ -16,26 +16,27 @@ void private_caches_destroy(struct private_caches *caches)
     cache_destroy(&caches->l1i);
     cache_destroy(&caches->l1d);
     cache_destroy(&caches->l2);
-    g_ptr_array_unref(caches->pinned);
+    g_free(caches->pinned);
     g_free(caches->misses);
 }
 
 static void pin(struct private_caches *caches, struct cache_line *line, enum line_pin why)
 {
     if (!line->pins)
-        g_ptr_array_add(caches->pinned, line);
+        caches->pinned[caches->pinned_count++] = line;
     line->pins |= why;
 }
 
 /* Gives `address` a way of L2, or NULL if all are pinned or awaited. */
-static struct cache_line *allocate_line(struct private_caches *caches, uint64_t address)
+static __attribute__((noinline)) struct cache_line *allocate_line(struct private_caches *caches,
+                                                                  uint64_t address)
 {
     struct cache_line *line = cache_victim(&caches->l2, address);
     if (!line)
         return NULL;
     if (cache_holds(&caches->l2, line)) {
-        caches->has_victim = line->state == MODIFIED || line->claimed;
-        caches->victim = cache_address(&caches->l2, line);
+        caches->has_victim = line->state == MODIFIED;
+        caches->victim = line->address;
         private_invalidate(caches, line);
     }
     cache_install(&caches->l2, line, address);
@@ -68,8 +69,9 @@ static uint64_t byte_bit(const struct private_caches *caches, uint64_t address, 
     return UINT64_C(1) << offset % 64;
 }
 
-static bool store_buffer_covers(const struct private_caches *caches, const struct miss *miss,
-                                uint64_t address, unsigned size)
+static __attribute__((noinline)) bool store_buffer_covers(const struct private_caches *caches,
+                                                          const struct miss *miss, uint64_t address,
+                                                          unsigned size)
 {
     for (unsigned i = 0, word; i < size; i++) {
         uint64_t bit = byte_bit(caches, address + i, &word);
@@ -92,76 +94,83 @@ static uint64_t l2_hit(struct private_caches *caches, uint64_t address, int64_t 
 
 static bool has_data(const struct private_caches *caches, const struct cache_line *line)
 {
-    return line->state != INVALID && !caches->misses[line->miss].awaits_data;
+    return line->state != INVALID && (!line->miss || !caches->misses[line->miss].awaits_data);
 }
 
-static uint64_t l2_read_miss(struct private_caches *caches, struct cache_line **found,
-                             uint64_t address, int64_t now)
+/* Returns the line, now awaited by a load; NULL if there is no room for that. */
+static __attribute__((noinline)) struct cache_line *
+l2_read_miss(struct private_caches *caches, struct cache_line *line, uint64_t address, int64_t now)
 {
-    struct cache_line *line = *found;
     bool already_loading = line && caches->misses[line->miss].for_load;
     if (!already_loading && caches->loads_outstanding == caches->model.outstanding_loads)
-        return STAMP_REFUSED;
+        return NULL;
     if (!line)
-        *found = line = allocate_line(caches, address);
+        line = allocate_line(caches, address);
     if (!line)
-        return STAMP_REFUSED;
+        return NULL;
     if (!line->miss) {
         open_miss(caches, line, BUS_READ, now);
         caches->counts.l2_read_misses++;
     }
     caches->loads_outstanding += !already_loading;
     caches->misses[line->miss].for_load = true;
-    return stamp_pending(line->miss);
+    return line;
 }
 
-/* Reads L2 for `l1`, which takes the line; with no `l1`, for a load that bypasses L1. */
-static inline uint64_t l2_read(struct private_caches *caches, struct cache *l1, uint64_t address,
-                               unsigned size, int64_t now)
+/* Sets *fills unless the bytes come from the store buffer, which gives L1 no line. */
+static inline __attribute__((always_inline)) uint64_t l2_read(struct private_caches *caches,
+                                                              uint64_t address, unsigned size,
+                                                              bool pins, int64_t now, bool *fills)
 {
-    bool is_data = l1 != &caches->l1i;
     struct cache_line *line = cache_find(&caches->l2, address);
     uint64_t stamp;
-    if (line && has_data(caches, line)) {
+    *fills = G_LIKELY(line && has_data(caches, line));
+    if (*fills ||
+        (line && store_buffer_covers(caches, &caches->misses[line->miss], address, size))) {
         stamp = l2_hit(caches, address, now);
-    } else if (line && store_buffer_covers(caches, &caches->misses[line->miss], address, size)) {
-        stamp = l2_hit(caches, address, now);
-        l1 = NULL;
     } else {
-        stamp = l2_read_miss(caches, &line, address, now);
-        if (stamp == STAMP_REFUSED)
-            return stamp;
+        line = l2_read_miss(caches, line, address, now);
+        if (!line)
+            return STAMP_REFUSED;
+        stamp = stamp_pending(line->miss);
+        *fills = true;
     }
     caches->counts.l2_reads++;
-    cache_touch(&caches->l2, line, address);
-    if (caches->order && is_data)
+    cache_touch(&caches->l2, line);
+    if (pins)
         pin(caches, line, PIN_READ);
-    if (l1) {
-        struct cache_line *filled = cache_victim(l1, address);
-        cache_install(l1, filled, address);
-        filled->ready = stamp;
-    }
     return stamp;
+}
+
+static inline __attribute__((always_inline)) void fill_l1(struct cache *l1, uint64_t address,
+                                                          uint64_t stamp)
+{
+    struct cache_line *line = cache_victim(l1, address);
+    cache_install(l1, line, address);
+    line->ready = stamp;
 }
 
 static inline uint64_t load_line(struct private_caches *caches, uint64_t address, unsigned size,
                                  bool bypass_l1, int64_t now)
 {
+    bool fills;
     if (bypass_l1)
-        return l2_read(caches, NULL, address, size, now);
+        return l2_read(caches, address, size, caches->order, now, &fills);
     struct cache_line *line = cache_find(&caches->l1d, address);
     if (!line) {
-        uint64_t stamp = l2_read(caches, &caches->l1d, address, size, now);
+        uint64_t stamp = l2_read(caches, address, size, caches->order, now, &fills);
         caches->counts.l1d_load_misses += stamp != STAMP_REFUSED;
+        if (fills)
+            fill_l1(&caches->l1d, address, stamp);
         return stamp;
     }
-    cache_touch(&caches->l1d, line, address);
+    cache_touch(&caches->l1d, line);
     if (caches->order)
         pin(caches, cache_find(&caches->l2, address), PIN_READ);
     int64_t hit = now + caches->model.l1d_latency;
     if (stamp_cycle(line->ready) > hit)
         return line->ready;
-    cache_heat(&caches->l1d, address);
+    cache_heat(&caches->l1d, line, address);
     return stamp_at(hit, FROM_CORE);
 }
 
@@ -172,31 +181,46 @@ static unsigned bytes_in_line(const struct cache *cache, uint64_t address, unsig
     return MIN(size, room);
 }
 
+static __attribute__((noinline)) uint64_t load_two_lines(struct private_caches *caches,
+                                                         uint64_t address, unsigned size,
+                                                         unsigned first, bool bypass_l1,
+                                                         int64_t now)
+{
+    uint64_t stamp = private_caches_load(caches, address, first, bypass_l1, now);
+    if (stamp == STAMP_REFUSED)
+        return stamp;
+    return stamp_later(stamp,
+                       private_caches_load(caches, address + first, size - first, bypass_l1, now));
+}
+
 uint64_t private_caches_load(struct private_caches *caches, uint64_t address, unsigned size,
                              bool bypass_l1, int64_t now)
 {
     unsigned first = bytes_in_line(bypass_l1 ? &caches->l2 : &caches->l1d, address, size);
-    uint64_t stamp = load_line(caches, address, first, bypass_l1, now);
-    if (first == size || stamp == STAMP_REFUSED)
-        return stamp;
-    return stamp_later(stamp,
-                       private_caches_load(caches, address + first, size - first, bypass_l1, now));
+    if (G_UNLIKELY(first < size))
+        return load_two_lines(caches, address, size, first, bypass_l1, now);
+    return load_line(caches, address, size, bypass_l1, now);
 }
 
 uint64_t private_caches_fetch(struct private_caches *caches, uint64_t address, int64_t now)
 {
     struct cache_line *line = cache_find(&caches->l1i, address);
     if (line) {
-        cache_touch(&caches->l1i, line, address);
+        cache_touch(&caches->l1i, line);
         return line->ready;
     }
-    uint64_t stamp = l2_read(caches, &caches->l1i, address, 1, now);
-    caches->counts.l1i_misses += stamp != STAMP_REFUSED;
+    bool fills;
+    uint64_t stamp = l2_read(caches, address, 1, false, now, &fills);
+    if (fills) {
+        caches->counts.l1i_misses++;
+        fill_l1(&caches->l1i, address, stamp);
+    }
     return stamp;
 }
 
-static void buffer_store(struct private_caches *caches, struct cache_line *line, uint64_t address,
-                         unsigned size, int64_t now)
+static __attribute__((noinline)) void buffer_store(struct private_caches *caches,
+                                                   struct cache_line *line, uint64_t address,
+                                                   unsigned size, int64_t now)
 {
     if (!line->miss) {
         open_miss(caches, line, private_write_command(line), now);
@@ -230,12 +254,12 @@ static bool store_line(struct private_caches *caches, uint64_t address, unsigned
         line = allocate_line(caches, address);
     if (!line)
         return false;
-    cache_touch(&caches->l2, line, address);
+    cache_touch(&caches->l2, line);
     if (caches->order)
         mark_version(caches, line, now);
     if (!line->miss && private_write_locally(line)) {
         if (!caches->order)
-            cache_heat(&caches->l2, address);
+            cache_heat(&caches->l2, line, address);
         return true;
     }
     if (buffer_full && !caches->misses[line->miss].for_store)

@@ -42,8 +42,9 @@ struct private_caches {
     struct private_caches_model model;
     struct bus_port port;
     unsigned core;
-    uint64_t order;      /* of the running thread; 0 outside speculation */
-    GPtrArray *pinned;   /* the L2 lines with pins */
+    uint64_t order;             /* of the running thread; 0 outside speculation */
+    struct cache_line **pinned; /* the L2 lines with pins */
+    unsigned pinned_count;
     struct miss *misses; /* numbered from 1 */
     unsigned loads_outstanding, stores_outstanding, misses_outstanding;
     bool has_victim; /* a dirty line that the miss being opened has replaced */

@@ -1,13 +1,14 @@
 #include "mem/private_internal.h"
 
-void private_request(struct private_caches *caches, enum bus_command command,
-                     const struct cache_line *line, int64_t now)
+__attribute__((noinline)) void private_request(struct private_caches *caches,
+                                               enum bus_command command,
+                                               const struct cache_line *line, int64_t now)
 {
     struct bus_request request = {
         .command = command,
         .source = caches->core,
         .miss = line->miss,
-        .address = cache_address(&caches->l2, line),
+        .address = line->address,
         .order = caches->order,
     };
     /* A commit already knows its lines; all else follows a look-up. */
@@ -17,13 +18,13 @@ void private_request(struct private_caches *caches, enum bus_command command,
 
 static void release_if_unused(struct private_caches *caches, struct cache_line *line)
 {
-    if (line->state == INVALID && !line->pins && !line->miss && !line->claimed)
+    if (line->state == INVALID && !line->pins && !line->miss)
         cache_remove(&caches->l2, line);
 }
 
 void private_invalidate(struct private_caches *caches, struct cache_line *line)
 {
-    uint64_t address = cache_address(&caches->l2, line);
+    uint64_t address = line->address;
     for (unsigned at = 0; at < cache_line_bytes(&caches->l2);
          at += cache_line_bytes(&caches->l1d)) {
         struct cache_line *copy = cache_find(&caches->l1d, address + at);
@@ -85,9 +86,8 @@ static void snoop_own(struct private_caches *caches, struct cache_line *line,
         [BUS_CLAIM] = {MODIFIED, MODIFIED},
     };
     if (request->command == BUS_CLAIM) {
-        if (!line->claimed)
-            return; /* it was written back meanwhile */
-        line->claimed = false;
+        if (line->state == INVALID)
+            return;
     } else {
         struct miss *miss = &caches->misses[request->miss];
         request->needs_data = miss->awaits_data;
@@ -171,7 +171,8 @@ void private_caches_fill(struct private_caches *caches, const struct bus_request
     release_if_unused(caches, line);
 }
 
-void private_caches_expect_version(struct private_caches *caches, uint64_t address, int64_t now)
+__attribute__((noinline)) void private_caches_expect_version(struct private_caches *caches,
+                                                             uint64_t address, int64_t now)
 {
     struct cache_line *line = cache_find(&caches->l2, address);
     if (!line || line->pins || line->miss)
@@ -184,25 +185,24 @@ void private_caches_expect_version(struct private_caches *caches, uint64_t addre
 void private_caches_commit(struct private_caches *caches, int64_t now)
 {
     caches->order = 0;
-    for (unsigned i = 0; i < caches->pinned->len; i++) {
-        struct cache_line *line = caches->pinned->pdata[i];
+    for (unsigned i = 0; i < caches->pinned_count; i++) {
+        struct cache_line *line = caches->pinned[i];
         bool written = line->pins & PIN_WRITTEN;
         line->pins = 0;
         if (written && !caches->misses[line->miss].for_store && !private_write_locally(line)) {
             line->state = line->state == VERSIONED ? SHARED : line->state;
-            line->claimed = true;
             private_request(caches, BUS_CLAIM, line, now);
         }
         release_if_unused(caches, line);
     }
-    g_ptr_array_set_size(caches->pinned, 0);
+    caches->pinned_count = 0;
 }
 
 void private_caches_squash(struct private_caches *caches)
 {
     caches->order = 0;
-    for (unsigned i = 0; i < caches->pinned->len; i++) {
-        struct cache_line *line = caches->pinned->pdata[i];
+    for (unsigned i = 0; i < caches->pinned_count; i++) {
+        struct cache_line *line = caches->pinned[i];
         bool tainted = line->pins & (PIN_WRITTEN | PIN_FORWARDED);
         line->pins = 0;
         if (tainted && line->miss) {
@@ -215,5 +215,5 @@ void private_caches_squash(struct private_caches *caches)
         else
             release_if_unused(caches, line);
     }
-    g_ptr_array_set_size(caches->pinned, 0);
+    caches->pinned_count = 0;
 }

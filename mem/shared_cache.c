@@ -8,11 +8,11 @@ struct shared_cache_result shared_cache_access(struct shared_cache *cache, uint6
     struct cache_line *line = cache_find(&cache->tags, address);
     struct shared_cache_result result = {.hit = line != NULL};
     if (line) {
-        cache_touch(&cache->tags, line, address);
+        cache_touch(&cache->tags, line);
     } else {
         line = cache_victim(&cache->tags, address);
         result.evicts_dirty = line->state == MODIFIED;
-        result.evicted = cache_address(&cache->tags, line);
+        result.evicted = line->address;
         cache_install(&cache->tags, line, address);
         line->state = SHARED;
     }

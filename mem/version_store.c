@@ -102,8 +102,8 @@ struct version *version_store_open(struct version_store *store, struct version_s
     return version;
 }
 
-static void refresh(struct version_store *store, struct version *version,
-                    enum violation_cause cause, uint32_t site)
+static __attribute__((noinline)) void refresh(struct version_store *store, struct version *version,
+                                              enum violation_cause cause, uint32_t site)
 {
     union granule_data view;
     inherit(store, version, &view);

@@ -97,6 +97,12 @@ static inline struct version **version_set_recent(struct version_set *set, uint6
     return &set->recent[granule % RECENT_VERSIONS];
 }
 
+static inline struct version *version_set_find_recent(struct version_set *set, uint64_t address)
+{
+    struct version *version = *version_set_recent(set, address >> GRANULE_SHIFT);
+    return version->granule == address >> GRANULE_SHIFT ? version : NULL;
+}
+
 static inline uint64_t version_byte_mask(uint64_t address, unsigned size)
 {
     return ((UINT64_C(1) << size) - 1) << address % GRANULE_BYTES;

@@ -14,6 +14,7 @@ enum {
     OP_BEFORE_SKIPS = OPCODE_COUNT - 1,
 #include "isa/instructions.def"
     OP_RETURN,       /* a jalr that pops the return stack */
+    OP_PROBE,        /* the HINT `slt x0, rs1, rs2`, which hands both values to a watcher */
     OP_FALL_THROUGH, /* follows the last instruction */
     OP_CODES
 };
@@ -39,7 +40,7 @@ struct op {
     };
 };
 
-enum { CSR_NUMBER_BITS = 12, BLOCK_MAX_EXITS = 4 };
+enum { CSR_NUMBER_BITS = 12, BLOCK_MAX_EXITS = 4, NO_GROUP = 255 };
 
 /* The scoreboard's stamps. A load's is set only if it is later than its schedule. */
 enum {
@@ -51,21 +52,19 @@ enum {
     TIMES = TIME_OF_GROUP + BLOCK_MAX_OPERATIONS,
 };
 
-/* A group issues no earlier than `delay` cycles after the stamp at `time`. */
+/* A group issues no earlier than `delay` cycles after the stamp at `time`. A group whose own issue
+ * time is needed later has at least one wait, if only for TIME_ZERO. */
 struct wait {
     uint16_t time;
     uint16_t delay;
-};
-
-struct group_timing {
-    uint16_t cycle;
-    uint16_t waits_end;
+    uint32_t group;
 };
 
 /* A register that may not be ready when the block ends. */
 struct result {
     uint8_t reg;
     uint8_t group;
+    uint16_t cycle;     /* of its group, when nothing stalls */
     uint16_t load_time; /* TIME_ZERO unless a load gives it */
     uint16_t latency;
     uint16_t address_delay;
@@ -76,8 +75,8 @@ struct block_timing {
     uint8_t group_count, load_count;
     uint8_t result_count;
     uint16_t operations, bundles;
-    struct group_timing *groups;
-    struct wait *waits;
+    /* By group, and then one for NO_GROUP. The inner ones leave out the live-ins. */
+    struct wait *waits, *inner_waits;
     struct result *results; /* the late ones first */
 };
 

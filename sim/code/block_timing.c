@@ -8,6 +8,7 @@ struct builder {
     const struct core_model *model;
     uint16_t load_time[BLOCK_MAX_OPERATIONS];
     uint16_t awaited[TIMES]; /* one more than the longest delay that an earlier wait has covered */
+    bool timed_group[BLOCK_MAX_OPERATIONS]; /* its issue time is needed */
     unsigned wait_count;
     struct wait waits[2 * BLOCK_MAX_OPERATIONS * OPERATION_MAX_SOURCES];
 };
@@ -42,35 +43,54 @@ static void time_operations(struct builder *builder)
     }
 }
 
-static void add_wait(struct builder *builder, unsigned time, unsigned delay)
+static void add_wait(struct builder *builder, unsigned group, unsigned time, unsigned delay)
 {
     if (time == TIME_ZERO || builder->awaited[time] > delay)
         return;
     builder->awaited[time] = delay + 1;
-    builder->waits[builder->wait_count++] = (struct wait){time, delay};
+    builder->waits[builder->wait_count++] = (struct wait){time, delay, group};
 }
 
 static void add_waits(struct builder *builder, const struct source *source, unsigned group)
 {
     if (source->producer == NO_PRODUCER) {
         builder->block->touches |= UINT64_C(1) << source->reg;
-        add_wait(builder, (source->is_address ? TIME_OF_ADDRESS : TIME_OF_VALUE) + source->reg, 0);
+        add_wait(builder, group,
+                 (source->is_address ? TIME_OF_ADDRESS : TIME_OF_VALUE) + source->reg, 0);
         return;
     }
     const struct operation *producer = &builder->schedule->operations[source->producer];
     unsigned latency = operation_latency(producer, source->is_address, builder->model);
     /* Each group between them takes a cycle anyway. */
-    if (latency > group - producer->group)
-        add_wait(builder, TIME_OF_GROUP + producer->group, latency);
-    add_wait(builder, builder->load_time[source->producer],
+    if (latency > group - producer->group) {
+        add_wait(builder, group, TIME_OF_GROUP + producer->group, latency);
+        builder->timed_group[producer->group] = true;
+    }
+    add_wait(builder, group, builder->load_time[source->producer],
              latency - operation_latency(producer, false, builder->model));
 }
 
-static void build_groups(struct builder *builder)
+static struct wait *list_waits(const struct builder *builder, unsigned first_time)
+{
+    unsigned groups = builder->schedule->group_count;
+    struct wait *list = g_new(struct wait, builder->wait_count + groups + 1);
+    struct wait *to = list;
+    for (unsigned g = 0, from = 0; g < groups; g++) {
+        const struct wait *first = to;
+        for (; from < builder->wait_count && builder->waits[from].group == g; from++) {
+            if (builder->waits[from].time >= first_time)
+                *to++ = builder->waits[from];
+        }
+        if (to == first && builder->timed_group[g])
+            *to++ = (struct wait){TIME_ZERO, 0, g};
+    }
+    *to = (struct wait){.group = NO_GROUP};
+    return list;
+}
+
+static void build_waits(struct builder *builder)
 {
     const struct schedule *schedule = builder->schedule;
-    struct block_timing *timing = &builder->block->timing;
-    timing->groups = g_new(struct group_timing, schedule->group_count);
     for (unsigned g = 0; g < schedule->group_count; g++) {
         const struct issue_group *group = &schedule->groups[g];
         for (unsigned i = 0; i < group->count; i++) {
@@ -78,9 +98,9 @@ static void build_groups(struct builder *builder)
             for (unsigned s = 0; s < operation->source_count; s++)
                 add_waits(builder, &operation->sources[s], g);
         }
-        timing->groups[g] = (struct group_timing){group->cycle, builder->wait_count};
     }
-    timing->waits = g_memdup2(builder->waits, builder->wait_count * sizeof *builder->waits);
+    builder->block->timing.waits = list_waits(builder, TIME_OF_VALUE);
+    builder->block->timing.inner_waits = list_waits(builder, TIME_OF_LOAD);
 }
 
 static void build_results(struct builder *builder)
@@ -97,12 +117,14 @@ static void build_results(struct builder *builder)
         const struct operation *producer = &schedule->operations[writer];
         unsigned latency = operation_latency(producer, false, builder->model);
         unsigned as_address = operation_latency(producer, true, builder->model);
-        bool late = schedule->groups[producer->group].cycle + as_address > block->cycles;
+        unsigned cycle = schedule->groups[producer->group].cycle;
+        bool late = cycle + as_address > block->cycles;
         /* A stall can only give a result of fixed latency more time before the block ends. */
         if (!late && builder->load_time[writer] == TIME_ZERO)
             continue;
-        struct result result = {reg, producer->group, builder->load_time[writer], latency,
-                                as_address - latency};
+        struct result result = {reg,     producer->group,     cycle, builder->load_time[writer],
+                                latency, as_address - latency};
+        builder->timed_group[producer->group] = true;
         unsigned place = late ? block->late_results++ : count;
         memmove(&results[place + 1], &results[place], (count++ - place) * sizeof result);
         results[place] = result;
@@ -128,14 +150,15 @@ void block_timing_build(struct block *block, const struct schedule *schedule,
     builder.model = model;
     builder.wait_count = 0;
     memset(builder.awaited, 0, sizeof builder.awaited);
+    memset(builder.timed_group, 0, sizeof builder.timed_group);
     time_operations(&builder);
-    build_groups(&builder);
     build_results(&builder);
+    build_waits(&builder);
 }
 
 void block_timing_free(struct block *block)
 {
-    g_free(block->timing.groups);
     g_free(block->timing.waits);
+    g_free(block->timing.inner_waits);
     g_free(block->timing.results);
 }

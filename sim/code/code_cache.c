@@ -86,12 +86,14 @@ static void lower(const struct code_cache *cache, struct block *block, struct op
         lower_exit(cache, block, op, at);
     } else if (op->code == OP_LUI || op->code == OP_AUIPC) {
         meaning_evaluate(instruction, at->pc, 0, 0, &op->constant);
+    } else if (op->code == OP_SLT && op->rd == REG_SINK) {
+        op->code = OP_PROBE;
     } else if (is_float(instruction->opcode)) {
         op->immediate = instruction->rounding;
     }
 }
 
-static struct block *translate(struct code_cache *cache, uint64_t pc)
+static __attribute__((noinline)) struct block *translate(struct code_cache *cache, uint64_t pc)
 {
     struct basic_block source;
     basic_block_read(&source, &cache->code.reader, &cache->bundler.model, pc);

@@ -25,9 +25,11 @@ static void on_memory_change(void *context, enum space_change change, uint64_t a
                              uint64_t size)
 {
     struct chip *chip = context;
+    if (chip->watcher.memory)
+        chip->watcher.memory(chip->watcher.context, change, address, size);
     if (change == SPACE_WRITTEN) {
         version_store_written(&chip->tls.store, address, size, VIOLATION_SYSTEM_CALL,
-                              chip->acting->op->site);
+                              (uint32_t)chip->trap_pc);
         return;
     }
     version_store_remapped(&chip->tls.store, address, size);
@@ -70,6 +72,7 @@ struct chip *chip_new(const struct chip_launch *launch, GError **error)
     chip->model = machine_model_from(launch->config);
     chip->program = launch->program;
     chip->timed = launch->timed;
+    chip->alarm = CYCLE_NEVER;
     build_cores(chip);
 
     struct core *first = chip->acting = &chip->cores[0];
@@ -140,33 +143,11 @@ void chip_stop(struct chip *chip, struct ending ending)
     chip->until = 0;
 }
 
-static void follow_process(struct chip *chip, struct process_status status, struct ending ending)
+void chip_watch(struct chip *chip, struct watcher watcher)
 {
-    static const enum outcome outcomes[] = {
-        [PROCESS_RUNNING] = OUTCOME_RUNNING,
-        [PROCESS_EXITED] = OUTCOME_EXITED,
-        [PROCESS_KILLED] = OUTCOME_FAULTED,
-        [PROCESS_DEADLOCKED] = OUTCOME_DEADLOCK,
-    };
-    ending.outcome = outcomes[status.state];
-    ending.code = status.code;
-    if (ending.outcome != OUTCOME_RUNNING)
-        chip_stop(chip, ending);
-}
-
-void chip_system_call(struct chip *chip, struct core *core)
-{
-    uint64_t cycle = chip->timed ? (uint64_t)core->now : core->counts.executed;
-    struct ending ending = {.pc = block_site_pc(core->block, core->op)};
-    follow_process(chip,
-                   process_system_call(chip->process, &core->hart, chip_nanoseconds(chip, cycle)),
-                   ending);
-}
-
-void chip_fault(struct chip *chip, struct core *core, int signal, uint64_t address)
-{
-    struct ending ending = {.pc = core->hart.pc, .has_address = true, .address = address};
-    follow_process(chip, process_fault(chip->process, &core->hart, signal, address), ending);
+    chip->watcher = watcher;
+    for (unsigned id = 0; id < chip->config.cores; id++)
+        chip->cores[id].caches.l2.stays_cold |= watcher.store != NULL;
 }
 
 void chip_finish(struct chip *chip)
@@ -182,7 +163,16 @@ void chip_finish(struct chip *chip)
 
 void chip_run_functional(struct chip *chip)
 {
-    while (!chip_has_stopped(chip))
-        interpret_functional(&chip->cores[0]);
+    struct core *core = &chip->cores[0];
+    bool watched = chip->watcher.load || chip->watcher.store || chip->watcher.probe;
+    while (!chip_has_stopped(chip)) {
+        core->limit = chip->alarm - 1;
+        if ((int64_t)core->counts.executed > core->limit)
+            chip_ring_alarm(chip);
+        else if (watched)
+            interpret_watched(core);
+        else
+            interpret_functional(core);
+    }
     chip_finish(chip);
 }

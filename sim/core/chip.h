@@ -5,6 +5,7 @@
 #include "sim/core/core.h"
 #include "sim/core/machine_model.h"
 #include "sim/core/region_clocks.h"
+#include "sim/core/watcher.h"
 #include "sim/process/process.h"
 
 enum { MAX_CORES = 64, CORE_BITS = 6 };
@@ -26,6 +27,7 @@ struct chip {
     struct core *cores;
     struct core *gate_core; /* the one that takes gate markers, if any does */
     struct core *acting;    /* whose turn it is */
+    bool taking_turn;
     bool timed;
     bool speculates;
     int64_t until;
@@ -39,6 +41,9 @@ struct chip {
     struct program *program;
     struct process *process;
     struct region_clocks regions;
+    struct watcher watcher;
+    uint64_t trap_pc;
+    int64_t alarm; /* the cycle in which core 0 next looks at the timers */
     struct ending ending;
     int64_t cycles; /* once it has stopped */
     struct code_cache code;
@@ -55,12 +60,16 @@ struct chip_launch {
 struct chip *chip_new(const struct chip_launch *launch, GError **error);
 void chip_free(struct chip *chip);
 
-/* Runs an untimed chip to its end. */
+/* Before the run. */
+void chip_watch(struct chip *chip, struct watcher watcher);
+
+/* Runs an untimed chip until it stops. */
 void chip_run_functional(struct chip *chip);
 
 /* For the core whose turn it is. */
-void chip_system_call(struct chip *chip, struct core *core);
-void chip_fault(struct chip *chip, struct core *core, int signal, uint64_t address);
+void chip_trap(struct chip *chip, struct core *core, const struct trap *trap);
+void chip_enter_process(struct chip *chip, struct core *core, const struct trap *trap);
+void chip_ring_alarm(struct chip *chip);
 void chip_flush_code(struct chip *chip);
 void chip_stop(struct chip *chip, struct ending ending);
 void chip_request_bus(struct chip *chip, const struct bus_request *request, int64_t cycle);
@@ -68,9 +77,25 @@ void chip_request_bus(struct chip *chip, const struct bus_request *request, int6
 /* Another core's next event has changed. */
 void chip_reschedule(struct chip *chip, struct core *core);
 
+/* The caller fills in what arrives. */
+struct arrival *chip_expect(struct chip *chip, struct core *core, int64_t cycle);
 void chip_recycle(struct chip *chip, struct arrival *arrival);
 
 /* Settles every core's accounts after the last turn. */
 void chip_finish(struct chip *chip);
 
 uint64_t chip_nanoseconds(const struct chip *chip, uint64_t cycle);
+
+static inline void chip_watch_load(const struct chip *chip, const struct op *op, uint64_t address,
+                                   unsigned size)
+{
+    if (chip->watcher.load)
+        chip->watcher.load(chip->watcher.context, op, address, size);
+}
+
+static inline void chip_watch_store(const struct chip *chip, const struct op *op, uint64_t address,
+                                    unsigned size, uint64_t value)
+{
+    if (chip->watcher.store)
+        chip->watcher.store(chip->watcher.context, op, address, size, value);
+}

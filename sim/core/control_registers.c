@@ -92,11 +92,14 @@ bool control_registers_access(struct core *core, const struct op *op)
     if (number < CSR_CYCLE || number > CSR_INSTRET || change.writes)
         return core_fault(core, SIGILL, block_site_pc(core->block, op));
 
-    uint64_t instructions = core->counts.executed + (op - core->block->ops);
+    const struct watcher *watcher = &core->chip->watcher;
+    uint64_t instructions = core_instructions_so_far(core);
     uint64_t cycle = core->chip->timed ? (uint64_t)core->now : instructions;
     if (number == CSR_INSTRET)
         core->hart.reg[op->rd] = instructions - core->counts.squashed;
     else
         core->hart.reg[op->rd] = number == CSR_TIME ? chip_nanoseconds(core->chip, cycle) : cycle;
+    if (watcher->counter)
+        watcher->counter(watcher->context, core, &core->hart.reg[op->rd]);
     return true;
 }

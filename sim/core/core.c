@@ -41,7 +41,9 @@ static void take_arrival(struct core *core)
     const struct bus_request *request = &arrival->request;
     core->arrivals = arrival->next;
     core->now = arrival->cycle;
-    if (request->command == BUS_MESSAGE) {
+    if (arrival->is_alarm) {
+        chip_ring_alarm(core->chip);
+    } else if (request->command == BUS_MESSAGE) {
         speculation_take_message(core, request);
     } else {
         private_caches_fill(&core->caches, request, core->now);
@@ -69,8 +71,10 @@ void core_step(struct core *core, int64_t limit)
 
 bool core_hold(struct core *core, enum cycle_use why)
 {
-    if (core->phase == PHASE_RUNNING && !core->careful)
-        scoreboard_turn_careful(core, core->op->group + 1);
+    if (core->phase == PHASE_RUNNING && !core->careful) {
+        scoreboard_turn_careful(core);
+        scoreboard_issue_through(core, core->op->group);
+    }
     core->held = true;
     core->waiting = why;
     core->next = CYCLE_NEVER;
@@ -85,17 +89,15 @@ void core_wake(struct core *core, int64_t now)
     if (!core->held)
         return;
     core->held = false;
-    bool in_group = core->phase == PHASE_RUNNING;
-    core->counts.cycles[core->waiting] += now + in_group - core->cycle;
-    core->cycle = now + in_group;
-    if (in_group)
-        core->times[TIME_OF_GROUP + core->groups_issued - 1] = stamp_at(now, FROM_CORE);
+    unsigned group = core->phase == PHASE_RUNNING ? core->op->group : 0;
+    core->counts.cycles[core->waiting] += now - group - core->cycle;
+    core->cycle = now - group;
+    core->times[TIME_OF_GROUP + group] = stamp_at(now, FROM_CORE);
 }
 
 void core_retire_partly(struct core *core)
 {
-    if (core->phase == PHASE_RUNNING)
-        core->counts.executed += core->op - core->block->ops;
+    core->counts.executed = core_instructions_so_far(core);
     core->phase = PHASE_ENTERING;
 }
 
@@ -133,9 +135,19 @@ bool core_fault(struct core *core, int signal, uint64_t address)
         return core_hold(core, USE_COMMIT);
     core->hart.pc = block_site_pc(core->block, core->op);
     core_retire_partly(core);
-    chip_fault(core->chip, core, signal, address);
+    chip_trap(core->chip, core, &(struct trap){TRAP_FAULT, core->hart.pc, signal, address});
     core_redirect(core, core->hart.pc, core->now + 1, USE_BRANCH);
     return false;
+}
+
+void core_interrupt(struct core *core)
+{
+    if (core->phase == PHASE_RUNNING)
+        core->hart.pc =
+            core->op == core->block->ops ? core->block->pc : block_site_pc(core->block, core->op);
+    core_retire_partly(core);
+    chip_trap(core->chip, core, &(struct trap){.kind = TRAP_ALARM, .pc = core->hart.pc});
+    core_redirect(core, core->hart.pc, core->now, USE_BRANCH);
 }
 
 void core_close_accounts(struct core *core, int64_t end)

@@ -29,10 +29,19 @@ enum core_phase {
     PHASE_LEAVING,  /* the block's values are done, and its last groups have yet to issue */
 };
 
-/* A line or a message on its way to a core. */
+/* What makes a core leave its program for the operating system. */
+struct trap {
+    enum { TRAP_SYSTEM_CALL, TRAP_FAULT, TRAP_ALARM } kind;
+    uint64_t pc;
+    int signal; /* of a fault, at `address` */
+    uint64_t address;
+};
+
+/* A line, a message or an alarm on its way to a core. */
 struct arrival {
     struct arrival *next;
     int64_t cycle;
+    bool is_alarm;
     struct bus_request request;
 };
 
@@ -64,19 +73,21 @@ struct core {
     struct block **link; /* the exit that waits to learn its block */
     unsigned penalty;    /* cycles that the block's branches have cost */
 
-    /* All before `cycle` is in the cycle stack. It is the block's start, or when careful the first
-     * cycle in which the next group may issue. */
+    /* All before `cycle` is in the cycle stack. It is the block's start, and when careful that plus
+     * the stalls so far, so that group G issues at cycle + G. */
     int64_t cycle;
-    int64_t now;   /* of the turn that it is taking */
-    int64_t next;  /* of its next turn; CYCLE_NEVER while it waits for an arrival */
-    int64_t limit; /* the last cycle in which it may take turns before others have theirs */
+    int64_t now;  /* of the turn that it is taking */
+    int64_t next; /* of its next turn; CYCLE_NEVER while it waits for an arrival */
+    /* The last cycle in which it may take turns before others have theirs. A functional run counts
+     * instructions instead, and stops between blocks. */
+    int64_t limit;
     enum cycle_use waiting;
     bool held; /* an operation or a fetch will be tried again after the next arrival */
 
     bool careful;
-    unsigned groups_issued; /* when careful */
-    uint64_t late;          /* a bit for each register whose stamps may lie ahead */
-    uint64_t fetched_to;    /* while entering; 0 at first */
+    const struct wait *wait; /* the next, when careful */
+    uint64_t late;           /* a bit for each register whose stamps may lie ahead */
+    uint64_t fetched_to;     /* while entering; 0 at first */
     uint64_t fetch_ready;
     uint64_t loaded; /* what core_load read */
 
@@ -101,6 +112,12 @@ static inline int64_t core_next_event(const struct core *core)
                                                                 : core->next;
 }
 
+/* Those that it has executed before `op`. */
+static inline uint64_t core_instructions_so_far(const struct core *core)
+{
+    return core->counts.executed + (core->phase == PHASE_RUNNING ? core->op - core->block->ops : 0);
+}
+
 /* Takes the arrival that is next, or else turns up to cycle `limit`. */
 void core_step(struct core *core, int64_t limit);
 
@@ -120,6 +137,9 @@ void core_retire_partly(struct core *core);
 
 /* Raises a signal for `op`, once the thread is no longer speculative. */
 bool core_fault(struct core *core, int signal, uint64_t address);
+
+/* Lets the process deliver its timers' signals before the core's next instruction. */
+void core_interrupt(struct core *core);
 
 /* Brings the cycle stack to exactly `end`. */
 void core_close_accounts(struct core *core, int64_t end);

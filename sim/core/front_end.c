@@ -14,7 +14,7 @@ void front_end_find_block(struct core *core)
 }
 
 /* Asks for all of the block's lines at once, and starts it when the last has come. */
-static bool fetch(struct core *core)
+static __attribute__((noinline)) bool fetch(struct core *core)
 {
     struct block *block = core->block;
     const struct cache *l1i = &core->caches.l1i;
@@ -43,7 +43,7 @@ static bool fetch(struct core *core)
     return true;
 }
 
-bool front_end_advance(struct core *core)
+__attribute__((flatten, noinline)) bool front_end_advance(struct core *core)
 {
     if (core->phase == PHASE_LEAVING) {
         if (!scoreboard_leave_block(core))

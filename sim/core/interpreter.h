@@ -5,5 +5,6 @@
 #include "sim/core/core.h"
 
 void interpret_functional(struct core *core);
+void interpret_watched(struct core *core); /* functional, with a watcher */
 void interpret_timed(struct core *core);
 void interpret_speculative(struct core *core);

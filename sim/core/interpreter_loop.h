@@ -1,4 +1,5 @@
-/* The interpreter. Its includer defines INTERPRET, the function's name, and TIMED and SPECULATIVE.
+/* The interpreter. Its includer defines INTERPRET, the function's name, and the switches
+ * TIMED, SPECULATIVE and WATCHED.
  *
  * Each operation ends by jumping to the next one's handler. The handlers come from the rows of
  * instructions.def, and their macros use the loop's own variables: `core`, `reg`, `block`, `op` and
@@ -13,13 +14,16 @@
 
 #include <signal.h>
 
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-
 /* An operation whose cycle is within the slack may take its turn at once. */
 ALWAYS_INLINE int64_t slack_of(const struct core *core)
 {
     return core->careful ? -1 : core->limit - core->cycle;
+}
+
+/* Stops before `op` if its schedule alone puts it after another core's turn. */
+ALWAYS_INLINE bool yields(struct core *core, struct op *op, int64_t slack)
+{
+    return op->cycle > slack && !core->careful && !scoreboard_take_turn(core, op);
 }
 
 ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory, int64_t *slack,
@@ -27,23 +31,27 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory,
 {
     uint64_t address = core->hart.reg[op->rs1] + op->immediate;
     if (!TIMED) {
-        if (UNLIKELY(!address_space_page_has(&core->chip->space, address, PAGE_READ_ACROSS)) &&
-            !core_check_access(core, op, address, size, PAGE_READ))
+        if (!core_check_access(core, op, address, size, PAGE_READ))
             return false;
+        if (WATCHED)
+            chip_watch_load(core->chip, op, address, size);
         *value = bytes_read(memory + address, size);
         return true;
     }
     bool hits = !past_l1 && op->cycle <= *slack && cache_is_hot(&core->caches.l1d, address, size);
     struct version *version = NULL;
-    if (SPECULATIVE && LIKELY(hits)) {
-        version = *version_set_recent(&core->thread->versions, address >> GRANULE_SHIFT);
-        hits = version->granule == address >> GRANULE_SHIFT;
+    if (SPECULATIVE && G_LIKELY(hits)) {
+        version = version_set_find_recent(&core->thread->versions, address);
+        hits = version != NULL;
     }
-    if (LIKELY(hits)) {
+    if (G_LIKELY(hits)) {
         *value = SPECULATIVE ? version_read(version, address, size, op->site)
                              : bytes_read(memory + address, size);
     } else {
-        if (!(past_l1 ? core_load_past_l1 : core_load)(core, op, address, size))
+        if (yields(core, op, *slack) ||
+            !(SPECULATIVE ? past_l1 ? core_load_version_past_l1 : core_load_version
+              : past_l1   ? core_load_past_l1
+                          : core_load)(core, op, address, size))
             return false;
         *slack = slack_of(core);
         *value = core->loaded;
@@ -58,17 +66,18 @@ ALWAYS_INLINE bool store(struct core *core, struct op *op, uint8_t *memory, int6
     uint64_t address = core->hart.reg[op->rs1] + op->immediate;
     uint64_t value = core->hart.reg[op->rs2];
     if (!TIMED) {
-        if (UNLIKELY(!address_space_page_has(&core->chip->space, address, PAGE_WRITE_ACROSS)) &&
-            !core_check_access(core, op, address, size, PAGE_WRITE))
+        if (!core_check_access(core, op, address, size, PAGE_WRITE))
             return false;
+        if (WATCHED)
+            chip_watch_store(core->chip, op, address, size, value);
         bytes_write(memory + address, size, value);
         return true;
     }
-    if (LIKELY(!SPECULATIVE && op->cycle <= *slack &&
-               cache_is_hot(&core->caches.l2, address, size) && !core->chip->tls.store.live)) {
+    if (G_LIKELY(!SPECULATIVE && op->cycle <= *slack &&
+                 cache_is_hot(&core->caches.l2, address, size) && !core->chip->tls.store.live)) {
         bytes_write(memory + address, size, value);
     } else {
-        if (!core_store(core, op, address, size, value))
+        if (yields(core, op, *slack) || !core_store(core, op, address, size, value))
             return false;
         *slack = slack_of(core);
     }
@@ -80,12 +89,13 @@ ALWAYS_INLINE bool store(struct core *core, struct op *op, uint8_t *memory, int6
 ALWAYS_INLINE bool cross(struct core *core, const struct block *from, struct block *to,
                          unsigned penalty, int64_t *slack)
 {
-    if (UNLIKELY(!to))
+    if (G_UNLIKELY(!to) || (!TIMED && G_UNLIKELY((int64_t)core->counts.executed > core->limit)))
         return false;
     if (TIMED) {
         int64_t left = *slack - from->cycles - penalty;
-        if (UNLIKELY(core->careful | from->late_results) || UNLIKELY(core->late & to->touches) ||
-            UNLIKELY(!front_end_has_fetched(core, to)) || (UNLIKELY(left < 0) && !to->takes_turns))
+        if (G_UNLIKELY(core->careful | from->late_results) ||
+            G_UNLIKELY(core->late & to->touches) || G_UNLIKELY(!front_end_has_fetched(core, to)) ||
+            (G_UNLIKELY(left < 0) && !to->takes_turns))
             return false;
         scoreboard_charge_schedule(core, from);
         front_end_charge(core, penalty);
@@ -116,6 +126,7 @@ void INTERPRET(struct core *core)
 #define ROW(name, ...) [OP_##name] = &&run_##name,
 #define BRANCH(name, ...) [OP_##name] = &&run_##name, [OP_SKIP_##name] = &&skip_##name,
 #include "isa/instructions.def"
+        [OP_PROBE] = &&run_PROBE,
         [OP_RETURN] = &&run_RETURN,
         [OP_FALL_THROUGH] = &&fall_through,
     };
@@ -132,6 +143,8 @@ resume:
         if (!TIMED) {
             front_end_find_block(core);
             core->phase = PHASE_RUNNING;
+            if ((int64_t)core->counts.executed > core->limit)
+                return;
         } else if (!front_end_advance(core)) {
             return;
         }
@@ -159,7 +172,7 @@ run_##name: {                                                                   
     struct fp_env env = {op->immediate == ROUNDING_DYNAMIC ? core->hart.frm                        \
                                                            : (unsigned)op->immediate,              \
                          &core->hart.fflags};                                                      \
-    if (UNLIKELY(env.rounding > FP_NEAREST_MAX))                                                   \
+    if (G_UNLIKELY(env.rounding > FP_NEAREST_MAX))                                                   \
         goto run_ILLEGAL;                                                                          \
     reg[op->rd] = meaning_##name(reg[op->rs1], reg[op->rs2], reg[op->rs3], env);                   \
     NEXT();                                                                                        \
@@ -184,7 +197,7 @@ run_##name:                                                                     
         LEAVE(op->link, op + 1, leave_directly);                                                   \
     }                                                                                              \
     penalty = TIMED ? branch_predictor_conditional(predictor, op->immediate, false) : 0;           \
-    if (UNLIKELY((++op)->code != OP_FALL_THROUGH))                                                 \
+    if (G_UNLIKELY((++op)->code != OP_FALL_THROUGH))                                                 \
         goto next_way;                                                                             \
     LEAVE(op->link, op, leave_directly);                                                           \
 skip_##name:                                                                                       \
@@ -214,9 +227,16 @@ next_way: /* of a multiway branch */
     if (penalty) {
         core->penalty += penalty;
         if (!core->careful)
-            scoreboard_turn_careful(core, 0);
+            scoreboard_turn_careful(core);
     }
     DISPATCH();
+
+run_PROBE:
+    if (WATCHED && core->chip->watcher.probe) {
+        core->op = op;
+        core->chip->watcher.probe(core->chip->watcher.context, core, reg[op->rs1], reg[op->rs2]);
+    }
+    NEXT();
 
 run_GATE:
     if (core == core->chip->gate_core) {

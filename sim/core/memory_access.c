@@ -6,20 +6,16 @@
 
 #include <signal.h>
 
-bool core_check_access(struct core *core, struct op *op, uint64_t address, unsigned size,
-                       enum page_flags access)
+__attribute__((noinline)) bool core_access_fault(struct core *core, struct op *op, uint64_t address,
+                                                 enum page_flags access)
 {
-    const struct address_space *space = &core->chip->space;
-    if (address_space_page_has(space, address, access)) {
-        if (address_space_page_has(space, address + size - 1, access))
-            return true;
-        address = (address + size - 1) & -(uint64_t)SPACE_PAGE_SIZE;
-    }
+    if (address_space_page_has(&core->chip->space, address, access))
+        address = (address | (SPACE_PAGE_SIZE - 1)) + 1;
     core->op = op;
     return core_fault(core, SIGSEGV, address);
 }
 
-bool core_hold_for_caches(struct core *core)
+__attribute__((noinline)) bool core_hold_for_caches(struct core *core)
 {
     return core_hold(core, core->caches.misses_outstanding ? USE_BUFFERS : USE_OVERFLOW);
 }
@@ -33,22 +29,28 @@ struct version_span {
 static inline struct version *open_version(struct core *core, uint64_t address)
 {
     struct version_set *set = &core->thread->versions;
-    struct version *version = *version_set_recent(set, address >> GRANULE_SHIFT);
-    if (version->granule == address >> GRANULE_SHIFT)
+    struct version *version = version_set_find_recent(set, address);
+    if (version)
         return version;
     bool inherits;
     version = version_store_open(&core->chip->tls.store, set, address, &inherits);
-    if (inherits)
+    if (G_UNLIKELY(inherits))
         private_caches_expect_version(&core->caches, address, core->now);
     return version;
+}
+
+static __attribute__((noinline)) struct version *open_second_version(struct core *core,
+                                                                     uint64_t address)
+{
+    return open_version(core, address);
 }
 
 static inline struct version_span open_versions(struct core *core, uint64_t address, unsigned size)
 {
     struct version_span span = {.first = open_version(core, address),
                                 .first_size = MIN(size, GRANULE_BYTES - address % GRANULE_BYTES)};
-    if (span.first_size < size)
-        span.second = open_version(core, address + span.first_size);
+    if (G_UNLIKELY(span.first_size < size))
+        span.second = open_second_version(core, address + span.first_size);
     return span;
 }
 
@@ -82,44 +84,50 @@ static void write_versions(struct core *core, struct version_span span, uint64_t
 }
 
 ALWAYS_INLINE bool load(struct core *core, struct op *op, uint64_t address, unsigned size,
-                        enum unit unit)
+                        bool past_l1, bool speculative)
 {
     if (!scoreboard_take_turn(core, op))
         return false;
     const struct chip *chip = core->chip;
-    bool past_l1 = unit != UNIT_LOAD;
-    bool speculative = core->thread->speculative;
-    if (past_l1 || speculative || !cache_is_hot(&core->caches.l1d, address, size)) {
+    struct version_span span = {0};
+    bool hits = !past_l1 && cache_is_hot(&core->caches.l1d, address, size);
+    if (speculative) {
+        span = (struct version_span){version_set_find_recent(&core->thread->versions, address),
+                                     NULL, size};
+        hits = hits && span.first;
+    }
+    if (!hits) {
         if (!core_check_access(core, op, address, size, PAGE_READ))
             return false;
-        struct version_span span = {0};
         if (speculative)
             span = open_versions(core, address, size);
         uint64_t stamp = private_caches_load(&core->caches, address, size, past_l1, core->now);
-        if (stamp == STAMP_REFUSED)
+        if (G_UNLIKELY(stamp == STAMP_REFUSED))
             return core_hold_for_caches(core);
         if (past_l1)
             stamp = stamp_after(stamp, chip->config.latency_float_load);
-        scoreboard_loaded(core, op, stamp, chip->model.core.latency[unit]);
-        if (speculative)
-            core->loaded = read_versions(core, span, address, size);
+        scoreboard_loaded(core, op, stamp,
+                          chip->model.core.latency[past_l1 ? UNIT_FLOAT_LOAD : UNIT_LOAD]);
     }
-    if (!speculative)
-        core->loaded = bytes_read(chip->space.base + address, size);
+    core->loaded = speculative ? read_versions(core, span, address, size)
+                               : bytes_read(chip->space.base + address, size);
     return true;
 }
 
-bool core_load(struct core *core, struct op *op, uint64_t address, unsigned size)
-{
-    return load(core, op, address, size, UNIT_LOAD);
-}
+/* Each is one piece of host code, with all but the rare cases inside it. */
+#define LOAD_VARIANT(name, past_l1, speculative)                                                   \
+    __attribute__((flatten, noinline)) bool name(struct core *core, struct op *op,                 \
+                                                 uint64_t address, unsigned size)                  \
+    {                                                                                              \
+        return load(core, op, address, size, past_l1, speculative);                                \
+    }
+LOAD_VARIANT(core_load, false, false)
+LOAD_VARIANT(core_load_past_l1, true, false)
+LOAD_VARIANT(core_load_version, false, true)
+LOAD_VARIANT(core_load_version_past_l1, true, true)
 
-bool core_load_past_l1(struct core *core, struct op *op, uint64_t address, unsigned size)
-{
-    return load(core, op, address, size, UNIT_FLOAT_LOAD);
-}
-
-bool core_store(struct core *core, struct op *op, uint64_t address, unsigned size, uint64_t value)
+__attribute__((flatten, noinline)) bool core_store(struct core *core, struct op *op,
+                                                   uint64_t address, unsigned size, uint64_t value)
 {
     if (!scoreboard_take_turn(core, op))
         return false;
@@ -133,6 +141,7 @@ bool core_store(struct core *core, struct op *op, uint64_t address, unsigned siz
             span = open_versions(core, address, size);
         if (private_caches_store(&core->caches, address, size, core->now) == STAMP_REFUSED)
             return core_hold_for_caches(core);
+        chip_watch_store(chip, op, address, size, value);
         if (speculative) {
             write_versions(core, span, address, size, value);
             return true;

@@ -1,57 +1,30 @@
 /* A register that is not in core->late has no stamp beyond core->cycle. */
 #include "sim/core/scoreboard.h"
 
-void scoreboard_turn_careful(struct core *core, unsigned groups_issued)
+/* Returns whether a register that the block touches is late even now. */
+static bool expire_stamps(struct core *core)
 {
-    const struct block_timing *timing = &core->block->timing;
-    core->careful = true;
-    core->groups_issued = groups_issued;
-    for (unsigned load = 0; load < timing->load_count; load++)
-        core->times[TIME_OF_LOAD + load] = 0;
-    unsigned elapsed = 0;
-    for (unsigned group = 0; group < groups_issued; group++) {
-        elapsed = timing->groups[group].cycle;
-        core->times[TIME_OF_GROUP + group] = stamp_at(core->cycle + elapsed++, FROM_CORE);
+    uint64_t late = core->late;
+    for (uint64_t regs = late & core->block->touches; regs; regs &= regs - 1) {
+        if (stamp_cycle(core->times[TIME_OF_ADDRESS + __builtin_ctzll(regs)]) <= core->cycle)
+            late ^= regs & -regs;
     }
-    core->counts.cycles[USE_ISSUE] += groups_issued;
-    core->counts.cycles[USE_OPERAND] += elapsed - groups_issued;
-    core->cycle += elapsed;
+    core->late = late;
+    return late & core->block->touches;
 }
 
-bool scoreboard_issue_through(struct core *core, unsigned group)
-{
-    const struct block_timing *timing = &core->block->timing;
-    unsigned next = core->groups_issued;
-    const struct wait *wait = timing->waits + (next ? timing->groups[next - 1].waits_end : 0);
-    int64_t cycle = core->cycle;
-    for (; next <= group; next++) {
-        uint64_t ready = stamp_at(cycle, FROM_CORE);
-        for (const struct wait *end = timing->waits + timing->groups[next].waits_end; wait < end;
-             wait++)
-            ready = stamp_later(ready, stamp_after(core->times[wait->time], wait->delay));
-        if (ready >= STAMP_PENDING) {
-            core->waiting = USE_MEMORY;
-            core->next = CYCLE_NEVER;
-            break;
-        }
-        core->counts.cycles[USE_OPERAND + stamp_supplier(ready)] += stamp_cycle(ready) - cycle;
-        cycle = stamp_cycle(ready);
-        core->times[TIME_OF_GROUP + next] = stamp_at(cycle++, FROM_CORE);
-    }
-    core->counts.cycles[USE_ISSUE] += next - core->groups_issued;
-    core->groups_issued = next;
-    core->cycle = cycle;
-    return next > group;
-}
-
+/* Often the first group waits for all that is late, and the schedule holds from there. */
 void scoreboard_enter_block(struct core *core)
 {
-    for (uint64_t regs = core->late & core->block->touches; regs; regs &= regs - 1) {
-        if (stamp_cycle(core->times[TIME_OF_ADDRESS + __builtin_ctzll(regs)]) <= core->cycle)
-            core->late ^= regs & -regs;
-    }
-    if (core->late & core->block->touches)
-        scoreboard_turn_careful(core, 0);
+    if (!expire_stamps(core))
+        return;
+    int64_t start = core->cycle;
+    core->wait = core->block->timing.waits;
+    if (scoreboard_issue_through(core, 0) && core->cycle != start && !expire_stamps(core))
+        return;
+    const struct wait *next = core->wait;
+    scoreboard_turn_careful(core);
+    core->wait = next;
 }
 
 static void stamp_result(struct core *core, const struct result *result, uint64_t stamp)
@@ -81,14 +54,16 @@ bool scoreboard_leave_block(struct core *core)
         scoreboard_charge_schedule(core, block);
         for (const struct result *result = results; result < results + block->late_results;
              result++) {
-            int64_t issued = start + timing->groups[result->group].cycle;
-            stamp_result(core, result, stamp_at(issued + result->latency, FROM_CORE));
+            stamp_result(core, result,
+                         stamp_at(start + result->cycle + result->latency, FROM_CORE));
         }
         return true;
     }
     if (!scoreboard_issue_through(core, timing->group_count - 1))
-        return false;
+        return scoreboard_await_miss(core);
     core->careful = false;
+    core->counts.cycles[USE_ISSUE] += timing->group_count;
+    core->cycle += timing->group_count;
     clear_stamps(core, core->late & timing->writes);
     for (unsigned i = 0; i < timing->result_count; i++) {
         uint64_t scheduled =

@@ -3,11 +3,47 @@
 
 #include "sim/core/core.h"
 
-/* Leaves the block's schedule behind, after its first `groups_issued` groups. */
-void scoreboard_turn_careful(struct core *core, unsigned groups_issued);
+/* Leaves the block's schedule behind. The groups so far will get the times that they had. */
+static inline void scoreboard_turn_careful(struct core *core)
+{
+    enum { USUAL_LOADS = 4 };
+    const struct block_timing *timing = &core->block->timing;
+    core->careful = true;
+    core->wait = timing->inner_waits;
+    memset(&core->times[TIME_OF_LOAD], 0, USUAL_LOADS * sizeof *core->times);
+    if (timing->load_count > USUAL_LOADS)
+        memset(&core->times[TIME_OF_LOAD], 0, timing->load_count * sizeof *core->times);
+}
 
 /* Issues groups up to and including `group`; false if one waits for a miss. */
-bool scoreboard_issue_through(struct core *core, unsigned group);
+static inline bool scoreboard_issue_through(struct core *core, unsigned group)
+{
+    const struct wait *wait = core->wait;
+    if (wait->group > group)
+        return true;
+    int64_t origin = core->cycle;
+    for (; wait->group <= group; wait++) {
+        uint64_t ready = core->times[wait->time];
+        int64_t stall = stamp_cycle(ready) + wait->delay - wait->group - origin;
+        if (stall > 0) {
+            if (G_UNLIKELY(ready >= STAMP_PENDING))
+                break;
+            core->counts.cycles[USE_OPERAND + stamp_supplier(ready)] += stall;
+            origin += stall;
+        }
+        core->times[TIME_OF_GROUP + wait->group] = stamp_at(origin + wait->group, FROM_CORE);
+    }
+    core->wait = wait;
+    core->cycle = origin;
+    return wait->group > group;
+}
+
+static inline bool scoreboard_await_miss(struct core *core)
+{
+    core->waiting = USE_MEMORY;
+    core->next = CYCLE_NEVER;
+    return false;
+}
 
 /* Decides whether the block can keep to its schedule, given the registers that are late. */
 void scoreboard_enter_block(struct core *core);
@@ -24,10 +60,9 @@ void scoreboard_reset(struct core *core);
 static inline bool scoreboard_take_turn(struct core *core, struct op *op)
 {
     core->op = op;
-    if (core->careful && core->groups_issued <= op->group &&
-        !scoreboard_issue_through(core, op->group))
-        return false;
-    core->next = core->careful ? core->cycle - 1 : core->cycle + op->cycle;
+    if (core->careful && !scoreboard_issue_through(core, op->group))
+        return scoreboard_await_miss(core);
+    core->next = core->cycle + (core->careful ? op->group : op->cycle);
     if (core->next > core->limit)
         return false;
     core->now = core->next;
@@ -41,7 +76,7 @@ static inline void scoreboard_loaded(struct core *core, const struct op *op, uin
     if (stamp_cycle(stamp) <= core->now + latency)
         return;
     if (!core->careful)
-        scoreboard_turn_careful(core, op->group + 1);
+        scoreboard_turn_careful(core);
     core->times[TIME_OF_LOAD + op->load] = stamp;
 }
 

@@ -72,7 +72,10 @@ static bool run_atomic(struct core *core, struct op *op)
     bool writes = !reserves && !fails;
     if (chip->timed && !time_atomic(core, address, size, writes))
         return false;
+    if (!chip->timed)
+        chip_watch_load(chip, op, address, size);
     if (writes) {
+        chip_watch_store(chip, op, address, size, atomic_result(op->code, old, operand));
         bytes_write(chip->space.base + address, size, atomic_result(op->code, old, operand));
         version_store_written(&chip->tls.store, address, size, VIOLATION_STORE, op->site);
     }
@@ -119,7 +122,8 @@ static bool run_irrevocable(struct core *core, struct op *op)
     switch (op->code) {
     case OP_ECALL:
         core->hart.pc = core->block->end;
-        chip_system_call(core->chip, core);
+        chip_trap(core->chip, core,
+                  &(struct trap){.kind = TRAP_SYSTEM_CALL, .pc = block_site_pc(core->block, op)});
         return restart_after(core);
     case OP_FENCE_I:
         core->hart.pc = core->block->end;
@@ -136,6 +140,18 @@ static bool run_irrevocable(struct core *core, struct op *op)
     }
 }
 
+static bool run_marker(struct core *core, const struct op *op)
+{
+    struct chip *chip = core->chip;
+    if (core->id != 0 || core->thread->speculative)
+        return true;
+    region_clocks_mark(&chip->regions, op->immediate, op->code == OP_REGION_BEGIN, core->now,
+                       core->hart.reg[REG_SP]);
+    if (chip->watcher.marker)
+        chip->watcher.marker(chip->watcher.context, core);
+    return true;
+}
+
 static bool run(struct core *core, struct op *op)
 {
     switch (op->code) {
@@ -143,10 +159,7 @@ static bool run(struct core *core, struct op *op)
         return !core->caches.misses_outstanding || core_hold(core, USE_BUFFERS);
     case OP_REGION_BEGIN:
     case OP_REGION_END:
-        if (core->id == 0 && !core->thread->speculative)
-            region_clocks_mark(&core->chip->regions, op->immediate, op->code == OP_REGION_BEGIN,
-                               core->now, core->hart.reg[REG_SP]);
-        return true;
+        return run_marker(core, op);
     case OP_CSRRW:
     case OP_CSRRS:
     case OP_CSRRC:
@@ -166,5 +179,5 @@ bool core_run_special(struct core *core)
     if (!run(core, core->op))
         return false;
     core->op++;
-    return true;
+    return !chip_has_stopped(core->chip);
 }

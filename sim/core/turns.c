@@ -36,7 +36,7 @@ static inline int64_t limit_for(const struct chip *chip, const struct core *core
 void chip_reschedule(struct chip *chip, struct core *core)
 {
     struct core *acting = chip->acting;
-    if (core == acting)
+    if (core == acting && chip->taking_turn)
         return;
     move_turn(chip, core);
     acting->limit = MIN(acting->limit, limit_for(chip, acting));
@@ -60,12 +60,14 @@ static bool awaits_bus(const struct chip *chip)
 int64_t chip_run(struct chip *chip, int64_t until)
 {
     chip->until = until;
+    chip->taking_turn = true;
     while (chip_next_turn(chip) < chip->until) {
         struct core *core = chip->acting =
             &chip->cores[chip->turns[--chip->turn_count] % MAX_CORES];
         core_step(core, limit_for(chip, core));
         insert_turn(chip, core);
     }
+    chip->taking_turn = false;
     if (!chip_has_stopped(chip) && !chip->turn_count && !awaits_bus(chip))
         chip_stop(chip,
                   (struct ending){.outcome = OUTCOME_DEADLOCK, .pc = chip->cores[0].block->pc});
@@ -91,20 +93,28 @@ void chip_snoop(struct chip *chip, unsigned core, struct bus_request *request)
     private_caches_snoop(&chip->cores[core].caches, request);
 }
 
-void chip_deliver(struct chip *chip, unsigned core, const struct bus_request *request,
-                  int64_t cycle)
+struct arrival *chip_expect(struct chip *chip, struct core *core, int64_t cycle)
 {
     struct arrival *arrival = chip->spare_arrivals;
     if (arrival)
         chip->spare_arrivals = arrival->next;
     else
         arrival = g_new(struct arrival, 1);
-    struct arrival **link = &chip->cores[core].arrivals;
+    struct arrival **link = &core->arrivals;
     while (*link && (*link)->cycle <= cycle)
         link = &(*link)->next;
-    *arrival = (struct arrival){*link, cycle, *request};
+    arrival->next = *link;
+    arrival->cycle = cycle;
+    arrival->is_alarm = false;
     *link = arrival;
-    move_turn(chip, &chip->cores[core]);
+    chip_reschedule(chip, core);
+    return arrival;
+}
+
+void chip_deliver(struct chip *chip, unsigned core, const struct bus_request *request,
+                  int64_t cycle)
+{
+    chip_expect(chip, &chip->cores[core], cycle)->request = *request;
 }
 
 void chip_recycle(struct chip *chip, struct arrival *arrival)

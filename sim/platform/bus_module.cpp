@@ -133,12 +133,13 @@ void BusModule::snoop(Payload &payload, uint64_t targets, int64_t cycle)
     }
 }
 
-// L3 takes every request at once; it completes a write, and answers a read through on_l3.
+// L3 takes every request at once. It completes a write or a hit, and answers a miss through on_l3.
 void BusModule::send_to_l3(Payload &payload, int64_t cycle)
 {
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
     sc_core::sc_time delay = time_.until(cycle, Phase::l3);
-    l3->nb_transport_fw(payload, phase, delay);
+    if (l3->nb_transport_fw(payload, phase, delay) == tlm::TLM_COMPLETED && payload.is_read())
+        on_l3(payload, phase, delay);
 }
 
 void BusModule::reply(Payload &payload, tlm::tlm_phase phase, int64_t cycle)

@@ -31,31 +31,26 @@ public:
 private:
     using Payload = tlm::tlm_generic_payload;
 
-    struct Access {
-        int64_t cycle; // in which its look-up ends
-        uint64_t address;
-        Payload *read; // nullptr for a write
+    struct Waiting {
+        Payload *payload;
+        sc_core::sc_time earliest; // when its look-up ends
     };
 
     tlm::tlm_sync_enum on_bus(Payload &payload, tlm::tlm_phase &phase, sc_core::sc_time &delay);
     tlm::tlm_sync_enum on_memory(Payload &payload, tlm::tlm_phase &phase, sc_core::sc_time &delay);
-    void end_look_ups();
-    void look_up(const Access &access);
+    void queue_for_memory(tlm::tlm_command command, uint64_t address, const sc_core::sc_time &when);
     void send_to_memory();
     void end_memory_request(const sc_core::sc_time &delay);
     void take_memory_response(Payload &payload, const sc_core::sc_time &delay);
-    void answer(Payload &read, sc_core::sc_time delay);
 
-    unsigned latency_;
+    sc_core::sc_time latency_;
     Timebase time_;
     shared_cache cache_{};
     PayloadPool pool_;
-    std::deque<Access> accesses_;
-    std::vector<Payload *> missed_; // reads from the bus that wait for memory
-    std::deque<Payload *> to_memory_;
+    std::vector<Waiting> missed_; // reads from the bus that wait for memory
+    std::deque<Waiting> to_memory_;
     Payload *with_memory_ = nullptr; // its request has begun and not ended
     sc_core::sc_time memory_free_at_;
-    sc_core::sc_event look_up_ends_;
     sc_core::sc_event memory_free_;
 };
 

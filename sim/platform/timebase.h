@@ -24,26 +24,28 @@ public:
         return sc_core::sc_time::from_value(cycles * period_);
     }
 
-    int64_t now() const { return sc_core::sc_time_stamp().value() / period_; }
+    const sc_core::sc_time &present() const { return *present_; }
+
+    int64_t now() const { return present().value() / period_; }
 
     // The delay from now to `phase` of `cycle`; zero if that is past.
     sc_core::sc_time until(int64_t cycle, Phase phase) const
     {
         uint64_t then = cycle * period_ + offset(phase);
-        uint64_t present = sc_core::sc_time_stamp().value();
-        return sc_core::sc_time::from_value(then > present ? then - present : 0);
+        uint64_t ticks = present().value();
+        return then > ticks ? sc_core::sc_time::from_value(then - ticks) : sc_core::sc_time();
     }
 
     // The cycle that holds the moment `delay` from now.
     int64_t cycle_in(const sc_core::sc_time &delay) const
     {
-        return (sc_core::sc_time_stamp() + delay).value() / period_;
+        return (present() + delay).value() / period_;
     }
 
     // The first cycle whose `phase` comes after the moment `delay` from now.
     int64_t cycle_after(const sc_core::sc_time &delay, Phase phase) const
     {
-        uint64_t moment = (sc_core::sc_time_stamp() + delay).value();
+        uint64_t moment = (present() + delay).value();
         return moment < offset(phase) ? 0 : (moment - offset(phase)) / period_ + 1;
     }
 
@@ -53,7 +55,8 @@ private:
         return period_ * static_cast<unsigned>(phase) / static_cast<unsigned>(Phase::count);
     }
 
-    uint64_t period_; // in units of the time resolution
+    const sc_core::sc_time *present_ = &sc_core::sc_time_stamp(); // the kernel's own
+    uint64_t period_;                                             // in units of the time resolution
 };
 
 } // namespace spmt

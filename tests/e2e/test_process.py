@@ -183,3 +183,7 @@ def test_static_position_independent_program_runs(tmp_path):
     source.write_text(".globl _start\n_start: lw a0, status\nli a7, 93\necall\n"
                       ".data\nstatus: .word 42\n")
     assert simulate(clang(tmp_path / "exit", "-nostdlib", "-static-pie", source)).status == 42
+
+
+def test_alarm_interrupts_a_loop_without_system_calls(actions):
+    assert simulate(actions, "spin_until_alarm").stdout.split()[-1] == b"14"

@@ -3,11 +3,14 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static volatile sig_atomic_t rung;
 
 __attribute__((noinline)) static long descend(long depth)
 {
@@ -78,6 +81,20 @@ static void measure_input(void)
     SHOW(fseek(stdin, 0, SEEK_END) == 0 ? ftell(stdin) : -1);
 }
 
+static void ring(int signal)
+{
+    rung = signal;
+}
+
+static void spin_until_alarm(void)
+{
+    signal(SIGALRM, ring);
+    ualarm(1000, 0);
+    while (!rung)
+        ;
+    SHOW(rung);
+}
+
 int main(int count, char **arguments)
 {
 #define ACTION(name) {#name, name}
@@ -85,9 +102,10 @@ int main(int count, char **arguments)
         const char *name;
         void (*act)(void);
     } actions[] = {
-        ACTION(recurse),        ACTION(raise_stack_limit), ACTION(store_wildly),
-        ACTION(lock_twice),     ACTION(leave_home),        ACTION(reach_out),
-        ACTION(exhaust_memory), ACTION(print_for_ever),    ACTION(measure_input),
+        ACTION(recurse),          ACTION(raise_stack_limit), ACTION(store_wildly),
+        ACTION(lock_twice),       ACTION(leave_home),        ACTION(reach_out),
+        ACTION(exhaust_memory),   ACTION(print_for_ever),    ACTION(measure_input),
+        ACTION(spin_until_alarm),
     };
     for (size_t i = 0; i < sizeof actions / sizeof *actions; i++)
         if (count == 2 && strcmp(arguments[1], actions[i].name) == 0) {

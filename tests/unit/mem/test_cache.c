@@ -68,10 +68,9 @@ TEST(pinned_lines_are_never_victims)
         hits(cache, i * SAME_SET);
         cache_find(&cache->tags, i * SAME_SET)->pins = 1;
     }
-    assert_null(cache_victim(&cache->tags, WAYS * SAME_SET));
+    assert_null(cache_victim(&cache->tags, 0));
     cache_find(&cache->tags, 2 * SAME_SET)->pins = 0;
-    assert_ptr_equal(cache_victim(&cache->tags, WAYS * SAME_SET),
-                     cache_find(&cache->tags, 2 * SAME_SET));
+    assert_ptr_equal(cache_victim(&cache->tags, 0), cache_find(&cache->tags, 2 * SAME_SET));
     cache_free(cache);
 }
 
@@ -85,7 +84,7 @@ TEST(skipping_hot_hits_changes_no_outcome)
         bool hot = cache_is_hot(&quick->tags, address, 8);
         skipped += hot;
         assert_int_equal(hot || hits(quick, address), hits(plain, address));
-        cache_heat(&quick->tags, address);
+        cache_heat(&quick->tags, cache_find(&quick->tags, address), address);
         assert_false(cache_is_hot(&quick->tags, address + LINE - 4, 8));
     }
     assert_true(skipped > 1000);

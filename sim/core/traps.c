@@ -1,0 +1,78 @@
+/* Between the cores and the Linux process. A functional run takes each instruction for a cycle. */
+#include "sim/core/chip.h"
+
+/* How long an alarm waits for core 0 to leave speculation. */
+enum { ALARM_RETRY_CYCLES = 100 };
+
+static int64_t present_cycle(const struct chip *chip, const struct core *core)
+{
+    return chip->timed ? core->now : (int64_t)core_instructions_so_far(core);
+}
+
+/* CYCLE_NEVER if no timer is set. */
+static int64_t next_expiry(const struct chip *chip)
+{
+    uint64_t nanoseconds = process_next_alarm(chip->process);
+    unsigned __int128 cycle =
+        ((unsigned __int128)nanoseconds * chip->config.clock_mhz + 999) / 1000;
+    return nanoseconds != UINT64_MAX && cycle < CYCLE_NEVER ? (int64_t)cycle : CYCLE_NEVER;
+}
+
+/* An alarm that was set for an earlier cycle stays, and sets the next when it rings. */
+static void set_alarm(struct chip *chip, int64_t earliest)
+{
+    int64_t cycle = MAX(next_expiry(chip), earliest);
+    if (cycle >= chip->alarm)
+        return;
+    chip->alarm = cycle;
+    if (chip->timed)
+        chip_expect(chip, &chip->cores[0], cycle)->is_alarm = true;
+}
+
+void chip_ring_alarm(struct chip *chip)
+{
+    struct core *core = &chip->cores[0];
+    int64_t now = present_cycle(chip, core);
+    if (now < chip->alarm)
+        return;
+    chip->alarm = CYCLE_NEVER;
+    if (now >= next_expiry(chip) && !core->thread->speculative)
+        core_interrupt(core);
+    else
+        set_alarm(chip, now + ALARM_RETRY_CYCLES);
+}
+
+void chip_enter_process(struct chip *chip, struct core *core, const struct trap *trap)
+{
+    static const enum outcome outcomes[] = {
+        [PROCESS_EXITED] = OUTCOME_EXITED,
+        [PROCESS_KILLED] = OUTCOME_FAULTED,
+        [PROCESS_DEADLOCKED] = OUTCOME_DEADLOCK,
+    };
+    int64_t now = present_cycle(chip, core);
+    struct process_status status;
+    chip->trap_pc = trap->pc;
+    if (trap->kind == TRAP_SYSTEM_CALL)
+        status = process_system_call(chip->process, &core->hart, chip_nanoseconds(chip, now));
+    else if (trap->kind == TRAP_FAULT)
+        status = process_fault(chip->process, &core->hart, trap->signal, trap->address);
+    else
+        status = process_interrupt(chip->process, &core->hart, chip_nanoseconds(chip, now));
+
+    if (status.state == PROCESS_RUNNING)
+        set_alarm(chip, now + 1);
+    else
+        chip_stop(chip, (struct ending){.outcome = outcomes[status.state],
+                                        .code = status.code,
+                                        .pc = trap->pc,
+                                        .has_address = trap->kind == TRAP_FAULT,
+                                        .address = trap->address});
+}
+
+void chip_trap(struct chip *chip, struct core *core, const struct trap *trap)
+{
+    if (chip->watcher.trap)
+        chip->watcher.trap(chip->watcher.context, core, trap);
+    else
+        chip_enter_process(chip, core, trap);
+}

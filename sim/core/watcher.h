@@ -1,0 +1,23 @@
+/* Follows a run from outside, as the profiler and --check do. Any function may be NULL. */
+#pragma once
+
+#include "sim/core/core.h"
+
+struct watcher {
+    void *context;
+    /* Loads are reported only in a functional run, and a store just before it is made. */
+    void (*load)(void *context, const struct op *op, uint64_t address, unsigned size);
+    void (*store)(void *context, const struct op *op, uint64_t address, unsigned size,
+                  uint64_t value);
+    /* The HINT `slt x0, rs1, rs2`, in a functional run; core->op is that instruction. */
+    void (*probe)(void *context, struct core *core, uint64_t first, uint64_t second);
+    /* core->op is a marker that core 0 has reached outside speculation. */
+    void (*marker)(void *context, struct core *core);
+    /* A counter has been read into `value`, which this may replace. */
+    void (*counter)(void *context, struct core *core, uint64_t *value);
+    /* A change that no store made. */
+    space_observer *memory;
+    /* Stands between the core and the process; calls chip_enter_process if the process is to act.
+     */
+    void (*trap)(void *context, struct core *core, const struct trap *trap);
+};
