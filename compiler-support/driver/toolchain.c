@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 
 static const char *const target_arguments[] = {
-    "--target=riscv64-linux-gnu", "-march=rv64gc", "-O2", "-static", "-fuse-ld=lld",
+    "--target=riscv64-linux-gnu", "-march=rv64gc", "-O2", "-static",
     /* Unroll, schedule and if-convert for an in-order core. */
     "-mtune=sifive-7-series", "-Xclang", "-target-feature", "-Xclang", "+short-forward-branch-opt",
     NULL};
@@ -43,6 +43,7 @@ static GStrv clang_command(const struct options *options, const char *extra)
     for (guint i = 0; i < words->len; i++)
         g_strv_builder_add(command, words->pdata[i]);
     g_strv_builder_add(command, "--start-no-unused-arguments");
+    g_strv_builder_add(command, "-fuse-ld=lld");
     if (!has_word(words, "-S"))
         g_strv_builder_addv(command, (const char **)bitcode_arguments);
     if (!asks_for_debug_info(words))

@@ -162,7 +162,8 @@ SPICE_INLINE void tally_chunk(const struct spice_shape *shape, struct tally *tal
 {
     uint64_t trips = report >> REPORT_SHIFT;
     uint64_t cost = has_feature(shape, SPICE_CYCLE_BALANCE) ? cycles : trips;
-    shape->loop->ledger.work[chunk] = (struct spice_work){trips, cost};
+    shape->loop->ledger.work[chunk].trips = trips;
+    shape->loop->ledger.work[chunk].cost = cost;
     tally->committed |= UINT64_C(1) << chunk;
     tally->reports |= report;
     tally->trips += trips;

@@ -67,6 +67,7 @@ struct spice_ledger {
     struct spice_work {
         uint64_t trips;
         uint64_t cost;
+        uint64_t start; /* the chunk's true position, which only the planner works out */
     } work[SPICE_MAX_THREADS];
 };
 

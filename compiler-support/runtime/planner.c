@@ -17,16 +17,14 @@ struct history {
     uint64_t committed;
     uint64_t trips;
     uint64_t cost;
-    uint64_t starts[SPICE_MAX_THREADS]; /* the true positions of the committed chunks */
 };
 
-static void read_ledger(const struct spice_ledger *ledger, uint64_t committed,
-                        struct history *history)
+static void read_ledger(struct spice_ledger *ledger, uint64_t committed, struct history *history)
 {
     uint64_t trips = 0, cost = 0;
     FOR_CHUNKS(chunk, committed)
     {
-        history->starts[chunk] = trips;
+        ledger->work[chunk].start = trips;
         trips += ledger->work[chunk].trips;
         cost += ledger->work[chunk].cost;
     }
@@ -47,14 +45,15 @@ static uint64_t update_row(const struct spice_shape *shape, const struct history
                            uint64_t row)
 {
     const struct spice_plan *plan = &shape->loop->plan;
+    const struct spice_work *work = shape->loop->ledger.work;
     uint64_t stamp = memo(shape, row)[0];
     if (stamp) {
         memo(shape, row)[0] = 0;
         move_row(shape, speculated_values(shape, row), memo(shape, row) + 1);
-        return history->starts[stamp % (1 << STAMP_SHIFT)] + (stamp >> STAMP_SHIFT);
+        return work[stamp % (1 << STAMP_SHIFT)].start + (stamp >> STAMP_SHIFT);
     }
     if (history->committed >> row & 1)
-        return history->starts[row];
+        return work[row].start;
     bool unreached = row < plan->chunks && plan->seats[row].position >= history->trips;
     return unreached ? plan->seats[row].position : 0;
 }
@@ -113,7 +112,7 @@ static uint64_t position_of_cost(const struct spice_ledger *ledger, const struct
         const struct spice_work *work = &ledger->work[chunk];
         if (cost < work->cost) {
             uint64_t share = work->trips * ((cost << SHARE_BITS) / work->cost);
-            return history->starts[chunk] + ((share + (1 << (SHARE_BITS - 1))) >> SHARE_BITS);
+            return work->start + ((share + (1 << (SHARE_BITS - 1))) >> SHARE_BITS);
         }
         cost -= work->cost;
     }
@@ -124,6 +123,7 @@ static uint64_t position_of_cost(const struct spice_ledger *ledger, const struct
 static void balance_goals(const struct spice_shape *shape, const struct history *history)
 {
     struct spice_plan *plan = &shape->loop->plan;
+    __builtin_assume(plan->threads > 1); /* or the gate would have stayed shut */
     uint64_t total = history->cost;
 #pragma nounroll
     for (uint64_t chunk = 0; chunk < plan->threads; chunk++)
@@ -183,8 +183,8 @@ static bool goals_move_rows(const struct spice_shape *shape, const struct histor
     bool moving = false;
 #pragma nounroll
     for (uint64_t row = 1; row < loop->plan.threads; row++)
-        moving |=
-            !(history->committed >> row & 1) || history->starts[row] != loop->plan.seats[row].goal;
+        moving |= !(history->committed >> row & 1) ||
+                  loop->ledger.work[row].start != loop->plan.seats[row].goal;
     loop->ledger.patience = moving ? 0 : least(loop->ledger.patience + 1, MOST_PATIENCE);
     return moving;
 }

@@ -69,9 +69,10 @@ SPICE_INLINE uint64_t greatest(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* The cores from `first` up to, but without, `end`, which is at least 1. */
+/* The cores from `first` up to, but without, `end`. */
 SPICE_INLINE uint64_t cores_between(uint64_t first, uint64_t end)
 {
+    __builtin_assume(first < SPICE_MAX_THREADS && end >= 1 && end <= SPICE_MAX_THREADS);
     return (UINT64_MAX >> (64 - end)) & (UINT64_MAX << first);
 }
 

@@ -4,25 +4,25 @@
 
 struct operation {
     const char *name;
-    LLVMOpcode opcode;
     const char *intrinsic;
+    LLVMOpcode opcode;
     bool rounds; /* so that only the user's own flags may reorder it */
 };
 
 static const struct operation operations[] = {
-    {"sum", LLVMAdd, NULL, false},
-    {"product", LLVMMul, NULL, false},
-    {"bitwise and", LLVMAnd, NULL, false},
-    {"bitwise or", LLVMOr, NULL, false},
-    {"bitwise xor", LLVMXor, NULL, false},
-    {"sum", LLVMFAdd, NULL, true},
-    {"product", LLVMFMul, NULL, true},
-    {"minimum", LLVMCall, "llvm.smin", false},
-    {"maximum", LLVMCall, "llvm.smax", false},
-    {"minimum", LLVMCall, "llvm.umin", false},
-    {"maximum", LLVMCall, "llvm.umax", false},
-    {"minimum", LLVMCall, "llvm.minnum", false},
-    {"maximum", LLVMCall, "llvm.maxnum", false},
+    {"sum", NULL, LLVMAdd, false},
+    {"product", NULL, LLVMMul, false},
+    {"bitwise and", NULL, LLVMAnd, false},
+    {"bitwise or", NULL, LLVMOr, false},
+    {"bitwise xor", NULL, LLVMXor, false},
+    {"sum", NULL, LLVMFAdd, true},
+    {"product", NULL, LLVMFMul, true},
+    {"minimum", "llvm.smin", LLVMCall, false},
+    {"maximum", "llvm.smax", LLVMCall, false},
+    {"minimum", "llvm.umin", LLVMCall, false},
+    {"maximum", "llvm.umax", LLVMCall, false},
+    {"minimum", "llvm.minnum", LLVMCall, false},
+    {"maximum", "llvm.maxnum", LLVMCall, false},
 };
 
 static bool is_partial(const struct arithmetic *arithmetic, LLVMValueRef value)

@@ -39,6 +39,11 @@ unsigned chunk_flag_word(const struct chunk *chunk, const struct selection *sele
     return word;
 }
 
+unsigned chunk_redo_word(const struct chunk *chunk)
+{
+    return chunk_flag_word(chunk, NULL);
+}
+
 static struct live_in *variable_of(const struct chunk *chunk, const struct selection *selection,
                                    unsigned index)
 {
@@ -94,7 +99,10 @@ static void lay_out(struct chunk *chunk)
             chunk->sizes.first_reduction = end;
     }
     chunk->first_flag = end;
-    chunk->sizes.first_output = chunk_flag_word(chunk, NULL);
+    GPtrArray *selections = chunk->live_ins->selections;
+    for (guint i = 0; i < selections->len; i++)
+        chunk->may_redo |= ((const struct selection *)selections->pdata[i])->nan_can_win;
+    chunk->sizes.first_output = chunk_redo_word(chunk) + chunk->may_redo;
     lay_out_live_outs(chunk);
 }
 
@@ -196,7 +204,8 @@ static void merge_selection(const struct chunk *chunk, const struct emitter *emi
         LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, flag, ""), keep, compare);
         LLVMPositionBuilderAtEnd(builder, compare);
     }
-    selection_emit_choice(selection, emitter, incumbent, candidate, take, keep);
+    selection_emit_choice(selection, emitter, incumbent, candidate, take, keep,
+                          words_address(builder, state, chunk_redo_word(chunk)));
     LLVMPositionBuilderAtEnd(builder, take);
     for (unsigned i = 0; i < count; i++)
         words_store(builder, state, variable_of(chunk, selection, i)->word, candidate[i]);

@@ -13,6 +13,7 @@ struct chunk {
     struct inputs inputs;
     LLVMValueRef bound;   /* of a counted loop: the trips that its latch allows, or NULL */
     unsigned first_flag;  /* the selections with a witness each have a word from here on */
+    bool may_redo;        /* the merge may ask for a sequential run, in the word after those */
     GPtrArray *live_outs; /* for each exit, an array with the word of each of its live-outs */
     LLVMValueRef run, seed, merge;
 };
@@ -28,6 +29,7 @@ void chunk_free(struct chunk *chunk);
 struct emitter chunk_begin_function(struct chunk *chunk, const char *suffix, const char *signature);
 LLVMValueRef chunk_end_function(const struct chunk *chunk, const struct emitter *emitter);
 unsigned chunk_flag_word(const struct chunk *chunk, const struct selection *selection);
+unsigned chunk_redo_word(const struct chunk *chunk);
 LLVMValueRef chunk_build_run(struct chunk *chunk);
 
 /* Completes the outline as the main thread's part, and adds the workers'. Returns the loop's

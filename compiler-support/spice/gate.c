@@ -151,5 +151,9 @@ void gate_build(const struct chunk *chunk, LLVMValueRef storage, bool encloses)
     for (guint i = 0; i < outline->cells->len; i++)
         load_cell(&path, &g_array_index(outline->cells, struct cell, i), sequential);
     ir_call(builder, outline->function, (LLVMValueRef *)arguments->pdata, arguments->len);
+    if (chunk->may_redo) {
+        LLVMValueRef redo = load_result(&path, chunk_redo_word(chunk), words_type(storage));
+        continue_if(&path, LLVMBuildIsNull(builder, redo, ""), sequential);
+    }
     leave(&path);
 }

@@ -1,10 +1,10 @@
-/* Proves that live-ins form a selection, and finds its rule. */
+/* Proves that live-ins form a selection. */
+#include "compiler-support/spice/rule.h"
 #include "compiler-support/spice/step.h"
 
 struct proof {
     struct selection *selection;
-    GArray *steps;       /* of decisions: when each step selects */
-    bool *compared_only; /* for each variable: it is an integer key, so a tie may leave it alone */
+    GArray *steps;           /* of decisions: when each step selects */
     bool has_several_values; /* some step chooses among a variable's new values */
 };
 
@@ -124,20 +124,6 @@ static decision key_is_equal(struct decisions *decisions, const struct key *key)
     return decision_not(decisions, decision_or(decisions, key->less, key->greater));
 }
 
-/* Rules out "unordered" for the keys that are never NaN. */
-static decision possible_outcomes(const struct selection *selection)
-{
-    struct decisions *decisions = selection->decisions;
-    decision possible = DECISION_TRUE;
-    for (guint i = 0; i < selection->keys->len; i++) {
-        const struct key *key = &g_array_index(selection->keys, struct key, i);
-        if (!key->may_be_nan)
-            possible = decision_if(decisions, decision_and(decisions, key->less, key->greater),
-                                   DECISION_FALSE, possible);
-    }
-    return possible;
-}
-
 /* When keeping the variable and taking its new value come to the same. */
 static decision is_indifferent(const struct selection *selection, unsigned variable)
 {
@@ -156,25 +142,27 @@ static bool record_step(struct proof *proof, struct step *step, LLVMValueRef *st
     struct selection *selection = proof->selection;
     struct decisions *decisions = selection->decisions;
     unsigned count = selection_size(selection);
-    g_autofree decision *takes = g_new(decision, count);
+    g_autoptr(GArray) takes = g_array_new(false, false, sizeof(decision));
     LLVMBasicBlockRef end = step->start;
     for (unsigned i = 0; i < count; i++) {
-        takes[i] = step_takes(step, state[i]);
+        decision taking = step_takes(step, state[i]);
+        g_array_append_val(takes, taking);
         if (!loop_is_available(selection->loop, state[i], end))
             end = LLVMGetInstructionParent(state[i]);
     }
     decision reached = step_reaches(step, end);
-    reached = decision_and(decisions, reached, possible_outcomes(selection));
+    reached = decision_and(decisions, reached, rule_possible_outcomes(selection));
 
     /* It selects when any variable changes; no other may then keep a different value. */
     decision selects = DECISION_FALSE;
     for (unsigned i = 0; i < count; i++)
-        selects = decision_or(decisions, selects, decision_and(decisions, takes[i], reached));
+        selects = decision_or(decisions, selects,
+                              decision_and(decisions, g_array_index(takes, decision, i), reached));
     for (unsigned i = 0; i < count; i++) {
-        decision lags = decision_if(decisions, takes[i], DECISION_FALSE, selects);
+        decision lags =
+            decision_if(decisions, g_array_index(takes, decision, i), DECISION_FALSE, selects);
         if (decision_if(decisions, is_indifferent(selection, i), DECISION_FALSE, lags))
             return false;
-        proof->compared_only[i] |= is_indifferent(selection, i) != DECISION_FALSE;
     }
     g_array_append_val(proof->steps, selects);
     return !step->failed;
@@ -210,11 +198,10 @@ static bool prove_step(struct proof *proof, LLVMValueRef *state)
 
 static bool prove_edge(struct proof *proof, LLVMValueRef *junction, LLVMBasicBlockRef from)
 {
-    unsigned count = selection_size(proof->selection);
-    g_autofree LLVMValueRef *incoming = g_new(LLVMValueRef, count);
-    for (unsigned i = 0; i < count; i++)
-        incoming[i] = ir_incoming(junction[i], from);
-    return prove_state(proof, incoming);
+    g_autoptr(GPtrArray) incoming = g_ptr_array_new();
+    for (unsigned i = 0; i < selection_size(proof->selection); i++)
+        g_ptr_array_add(incoming, ir_incoming(junction[i], from));
+    return prove_state(proof, (LLVMValueRef *)incoming->pdata);
 }
 
 /* Whether `state` always holds the best of the candidates so far. */
@@ -234,97 +221,6 @@ static bool prove_state(struct proof *proof, LLVMValueRef *state)
             return false;
     }
     return true;
-}
-
-static decision given_outcome(struct decisions *decisions, decision function, const struct key *key,
-                              bool less, bool greater)
-{
-    function = decision_given(decisions, function, key->less, less);
-    return decision_given(decisions, function, key->greater, greater);
-}
-
-/* What is left of `function` when the comparisons may come out as they like. */
-static decision for_some_incumbent(const struct selection *selection, decision function)
-{
-    struct decisions *decisions = selection->decisions;
-    for (guint i = 0; i < selection->keys->len; i++) {
-        const struct key *key = &g_array_index(selection->keys, struct key, i);
-        function = decision_exists(decisions, function, key->less);
-        function = decision_exists(decisions, function, key->greater);
-    }
-    return selection->vacancy_test ? decision_exists(decisions, function, selection->vacant)
-                                   : function;
-}
-
-static bool ignores_incumbent(const struct selection *selection, decision function)
-{
-    struct decisions *decisions = selection->decisions;
-    decision differs =
-        decision_if(decisions, function, DECISION_FALSE, for_some_incumbent(selection, function));
-    return decision_and(decisions, differs, possible_outcomes(selection)) == DECISION_FALSE;
-}
-
-/* Whether some key decides alone where it differs, in at most one direction, and the other keys
- * order its ties likewise. `*on_tie` is then the rule for candidates that tie in all. */
-static bool is_lexicographic(const struct selection *selection, decision rule, uint64_t used,
-                             decision *on_tie)
-{
-    struct decisions *decisions = selection->decisions;
-    *on_tie = rule;
-    for (guint i = 0; i < selection->keys->len; i++) {
-        const struct key *key = &g_array_index(selection->keys, struct key, i);
-        decision if_less = given_outcome(decisions, rule, key, true, false);
-        decision if_greater = given_outcome(decisions, rule, key, false, true);
-        if (!(used >> i & 1) && ignores_incumbent(selection, if_less) &&
-            ignores_incumbent(selection, if_greater) &&
-            !decision_and(decisions, if_less, if_greater) &&
-            !given_outcome(decisions, rule, key, true, true))
-            return is_lexicographic(selection, given_outcome(decisions, rule, key, false, false),
-                                    used | UINT64_C(1) << i, on_tie);
-    }
-    return used == (UINT64_C(1) << selection->keys->len) - 1;
-}
-
-/* A vacancy admits any candidate. A chunk that began with a NaN would keep it against all others.
- */
-static bool admits_any_when_vacant(const struct selection *selection)
-{
-    struct decisions *decisions = selection->decisions;
-    for (guint i = 0; i < selection->keys->len; i++)
-        if (g_array_index(selection->keys, struct key, i).may_be_nan)
-            return false;
-    return decision_given(decisions, selection->rule, selection->vacant, true) ==
-           decision_and(decisions, for_some_incumbent(selection, selection->rule),
-                        possible_outcomes(selection));
-}
-
-static bool find_rule(struct proof *proof, decision *on_tie)
-{
-    enum { MOST_KEYS = 8 };
-    struct selection *selection = proof->selection;
-    struct decisions *decisions = selection->decisions;
-    decision *steps = (decision *)proof->steps->data;
-    decision rule = DECISION_FALSE;
-    for (guint i = 0; i < proof->steps->len; i++) {
-        steps[i] = decision_and(decisions, steps[i], possible_outcomes(selection));
-        rule = decision_or(decisions, rule, steps[i]);
-    }
-    for (guint i = selection->atoms->len; i-- > 0;) {
-        const struct atom *atom = &g_array_index(selection->atoms, struct atom, i);
-        if (!atom->invariant)
-            rule = decision_exists(decisions, rule, atom->variable);
-    }
-    for (guint i = 0; i < proof->steps->len; i++)
-        if (steps[i] != decision_and(decisions, for_some_incumbent(selection, steps[i]), rule))
-            return false;
-    selection->rule = rule;
-    if (selection->vacancy_test) {
-        if (!admits_any_when_vacant(selection))
-            return false;
-        rule = decision_given(decisions, rule, selection->vacant, false);
-    }
-    return selection->keys->len <= MOST_KEYS && is_lexicographic(selection, rule, 0, on_tie) &&
-           !decisions_overflowed(decisions);
 }
 
 static bool fits_exit(const struct selection *selection, LLVMValueRef *state, LLVMValueRef exit)
@@ -353,6 +249,15 @@ static bool find_exit_state(struct selection *selection, LLVMValueRef exit)
     return false;
 }
 
+static bool has_effects(const struct loop *loop)
+{
+    g_autoptr(GPtrArray) instructions = ir_instructions(loop->blocks);
+    for (guint i = 0; i < instructions->len; i++)
+        if (bridge_has_side_effects(instructions->pdata[i]))
+            return true;
+    return false;
+}
+
 static bool prove(struct proof *proof, const struct outline *outline)
 {
     struct selection *selection = proof->selection;
@@ -361,7 +266,9 @@ static bool prove(struct proof *proof, const struct outline *outline)
         if (!find_versions(selection, variables[i], i))
             return false;
     decision on_tie = DECISION_FALSE;
-    if (!prove_state(proof, variables) || !find_rule(proof, &on_tie))
+    if (!prove_state(proof, variables) || !rule_find(selection, proof->steps, &on_tie))
+        return false;
+    if (selection->nan_can_win && has_effects(selection->loop))
         return false;
     /* That choice might depend on the incumbent, which a chunk does not know. */
     if (proof->has_several_values && (selection->keys->len || selection->vacancy_test))
@@ -373,7 +280,7 @@ static bool prove(struct proof *proof, const struct outline *outline)
     /* A chunk that selected nothing reports the loop's first values. They lose any strict
      * comparison, but may win a tie, and their keys may not be there to load. */
     for (unsigned i = 0; i < selection_size(selection); i++)
-        if ((on_tie || selection->keys_load) && !proof->compared_only[i])
+        if ((on_tie || selection->keys_load) && is_indifferent(selection, i) == DECISION_FALSE)
             selection->witness = (int)i;
     return selection->witness >= 0 || !selection->keys_load;
 }
@@ -394,8 +301,7 @@ struct selection *selection_new(const struct outline *outline, struct influence 
         .witness = -1,
     };
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(decision));
-    g_autofree bool *compared_only = g_new0(bool, selection_size(selection));
-    if (prove(&(struct proof){selection, steps, compared_only, false}, outline))
+    if (prove(&(struct proof){selection, steps, false}, outline))
         return selection;
     selection_free(selection);
     return NULL;

@@ -46,6 +46,10 @@ struct selection {
     decision vacant;
     decision rule;
     bool keys_load;
+    /* A NaN can be selected, by filling a vacancy or on an earlier key, and then hides the rest of
+     * its chunk. The loop has no effects, so that it can be run again sequentially if that happens.
+     */
+    bool nan_can_win;
 
     /* A variable that changes in exactly those steps that select, if a chunk has to say whether it
      * selected at all; otherwise -1. */
@@ -76,7 +80,8 @@ bool selection_reads(const struct selection *selection, unsigned variable);
  * the flag's. Returns the flag that goes with `state`. */
 LLVMValueRef selection_emit_flag(const struct selection *selection, LLVMValueRef *state,
                                  GHashTable *flags);
-/* Branches to `take` if the rule prefers `candidate` to `incumbent`, and else to `keep`. */
+/* Branches to `take` if the rule prefers `candidate` to `incumbent`, and else to `keep`. Sets the
+ * word at `redo` if a NaN may have hidden the right candidate. */
 void selection_emit_choice(const struct selection *selection, const struct emitter *emitter,
                            LLVMValueRef *incumbent, LLVMValueRef *candidate, LLVMBasicBlockRef take,
-                           LLVMBasicBlockRef keep);
+                           LLVMBasicBlockRef keep, LLVMValueRef redo);

@@ -119,9 +119,25 @@ static void leave_if_vacant(const struct selection *selection, const struct emit
     LLVMPositionBuilderAtEnd(emitter->builder, occupied);
 }
 
+static void redo_if_nan(const struct selection *selection, const struct emitter *emitter,
+                        LLVMValueRef *candidate, LLVMValueRef redo)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef flag = words_load(builder, redo, 0, words_type(redo));
+    for (guint i = 0; i < selection->keys->len; i++) {
+        const struct key *key = &g_array_index(selection->keys, struct key, i);
+        if (!key->may_be_nan)
+            continue;
+        LLVMValueRef value = emit_for(selection, emitter, key->expression, candidate);
+        flag = LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealUNO, value, value, ""),
+                               words_constant(redo, 1), flag, "");
+    }
+    words_store(builder, redo, 0, flag);
+}
+
 void selection_emit_choice(const struct selection *selection, const struct emitter *emitter,
                            LLVMValueRef *incumbent, LLVMValueRef *candidate, LLVMBasicBlockRef take,
-                           LLVMBasicBlockRef keep)
+                           LLVMBasicBlockRef keep, LLVMValueRef redo)
 {
     decision rule = selection->rule;
     if (selection->vacancy_test) {
@@ -129,6 +145,8 @@ void selection_emit_choice(const struct selection *selection, const struct emitt
         leave_if_vacant(selection, emitter, incumbent, take);
         rule = decision_given(selection->decisions, rule, selection->vacant, false);
     }
+    if (selection->nan_can_win)
+        redo_if_nan(selection, emitter, candidate, redo);
     g_autoptr(GHashTable) tests = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < selection->keys->len; i++)
         emit_comparison(selection, emitter, &g_array_index(selection->keys, struct key, i),

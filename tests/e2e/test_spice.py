@@ -16,7 +16,8 @@ def marked_loops(name):
     lines = enumerate((SOURCES / name).read_text().splitlines(), 1)
     marks = ((number, re.search(r"/\* spice(?:: (.*))? \*/", line), line) for number, line in lines)
     # A comment on a line of its own is about the next line.
-    return {number + line.lstrip().startswith("/*"): mark[1] for number, mark, line in marks if mark}
+    return {number + line.lstrip().startswith("/*"): mark[1]
+            for number, mark, line in marks if mark}
 
 
 def scenarios(name):
@@ -66,8 +67,9 @@ def region_cycles(stats):
 def test_live_ins_are_classified_as_their_comments_say(programs):
     report = open(f"{programs.spice('live_ins.c', EAGER)}.report").read()
     found = re.findall(r"live_ins\.c:(\d+):.*chosen: .*live-ins: (.*)", report)
+    expected = marked_loops("live_ins.c").items()
     assert ({int(line): sorted(kinds.split(", ")) for line, kinds in found}
-            == {line: sorted(kinds.split(", ")) for line, kinds in marked_loops("live_ins.c").items()})
+            == {line: sorted(kinds.split(", ")) for line, kinds in expected})
 
 
 # These predict a value that changes with the list's contents.

@@ -70,11 +70,13 @@ class Searches:
         statements = [f"{key} = {self.KEYS[key]};" for key in keys]
         statements += self.random.sample(self.PAYLOADS, self.pick(0, 1, 2, 3))
         statements += self.pick(*7 * [[]], [self.pick(*self.SPOILERS)])
+        condition = self.condition(keys)
+        statements += ["best = n;"] * ("!best" in condition) + ["at = i;"] * ("at <" in condition)
         self.random.shuffle(statements)
-        return f"if ({self.condition(keys)}) {{ {' '.join(statements)} }}"
+        return f"if ({condition}) {{ {' '.join(statements)} }}"
 
     def body(self):
-        keys = self.random.sample(list(self.KEYS), self.pick(1, 1, 1, 2))
+        keys = self.random.sample(list(self.KEYS), self.pick(1, 1, 2))
         update, other = self.update(keys), self.pick(*self.FILTERS)
         update = self.pick(update, update, f"if ({other}) {{ {update} }}",
                            f"if ({other}) {{ {update} }} else {{ {self.update(keys)} }}",
@@ -89,11 +91,11 @@ class Searches:
     def function(self, name):
         walk = self.pick("for (; n; n = n->next, i++) {",
                          "for (; i < 40 + round % 4; i++) { n = &nodes[i];")
-        return f"""__attribute__((noinline)) void {name}(struct node *n, int round, long *out) {{
+        return f"""__attribute__((noinline)) void {name}(struct node *n, int round, short *out) {{
             int a = draw(8), i = 0, at = -1, count = 0; unsigned b = draw(4); float f = draw(5);
             long p = -1; struct node *best = NULL;
             {walk}\n{self.body()}\n}}
-            printf("%d %u %a %ld %d %d %d %ld %ld %ld\\n", a, b, f, p, best ? best->id : -1, at,
+            printf("%d %u %a %ld %d %d %d %d %ld %ld\\n", a, b, f, p, best ? best->id : -1, at,
                    count, *out, kept, total);
         }}"""
 
@@ -107,11 +109,12 @@ class Searches:
                     fill(&nodes[i]);
                     nodes[i].next = i < 43 ? &nodes[i + 1] : NULL;
                 }}
-                nodes[draw(44)].score = __builtin_nanf("");
+                for (int i = draw(2) * draw(30); i > 0; i--)
+                    nodes[draw(44)].score = __builtin_nanf("");
             }}
             {chr(10).join(self.function(name) for name in names)}
             __attribute__((optnone, noinline)) int main(void) {{
-                long out = 0;
+                short out = 0;
                 refill();
                 for (int round = 0; round < 24; round++) {{ {calls} }}
             }}"""

@@ -89,7 +89,7 @@ def test_clangs_options_pass_through(flags):
 
 def test_old_c_builds():
     write(first="int shared;\nmain() { shared = 3; printf(\"%d\\n\", twice(4)); return 0; }\n",
-          second="int shared;\ntwice(n) int n; { int s = 0; while (n--) s += shared ^ n; return s; }")
+          second="int shared;\ntwice(n) { int s = 0; while (n--) s += shared ^ n; return s; }")
     program = spmtcc("./program", "-std=gnu89", "-fcommon", "-w", "first.c", "second.c",
                      "--tls=spice", "--everywhere")
     assert simulate(program).stdout == b"6\n"
@@ -112,7 +112,7 @@ def test_a_copy_of_the_executable_alone_works(folder):
 def test_the_program_does_not_depend_on_where_it_was_built(folder):
     programs = []
     for name in "near", "much/further [away]=here":
-        place = shutil.copytree(folder, folder / name, ignore=shutil.ignore_patterns("near", "much"))
+        place = shutil.copytree(folder, folder / name, ignore=shutil.ignore_patterns("near"))
         program = spmtcc(place / "program", place / "main.c", place / "total.c", *SPICE,
                          "-Wl,--strip-debug,--build-id=none")
         programs.append(program.read_bytes())

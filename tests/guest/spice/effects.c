@@ -16,7 +16,7 @@ SCENARIO true_dependence(struct node *list, int round)
     return sum;
 }
 
-SCENARIO neighbouring_bytes(struct node *list, int round)
+SCENARIO neighbouring_bytes(struct node *list, int round UNUSED)
 {
     static unsigned char counts[1000];
     for (; list; list = list->next) /* spice */
@@ -63,15 +63,15 @@ SCENARIO prints(struct node *list, int round)
 
 SCENARIO allocates(struct node *list, int round)
 {
-    static long *blocks[1000];
+    static long *block;
     long sum = 0;
     for (; list; list = list->next) { /* spice */
         if (list->id % 30 != round % 30)
             continue;
-        sum += blocks[list->id] ? *blocks[list->id] : 0;
-        free(blocks[list->id]);
-        blocks[list->id] = malloc(8 << (2 * list->weight + 2));
-        *blocks[list->id] = list->value;
+        sum += block ? *block : 0;
+        free(block);
+        block = malloc(8 << (2 * list->weight + 2));
+        *block = list->value;
     }
     return sum;
 }
@@ -212,7 +212,7 @@ SCENARIO sum_digits(long number)
     return sum;
 }
 
-SCENARIO reaches_another_loop(struct node *list, int round)
+SCENARIO reaches_another_loop(struct node *list, int round UNUSED)
 {
     long sum = sum_digits(123456789123456789);
     for (; list; list = list->next) /* spice */

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <math.h>
 
-SCENARIO first_minimum(struct node *list, int round)
+SCENARIO first_minimum(struct node *list, int round UNUSED)
 {
     struct node *best = list;
     int least = INT_MAX;
@@ -14,7 +14,7 @@ SCENARIO first_minimum(struct node *list, int round)
             best = list;
         }
     }
-    return best->value + least;
+    return best ? best->value + least : -1;
 }
 
 SCENARIO flag_picks_tie(struct node *list, int round)
@@ -89,6 +89,42 @@ SCENARIO nan_wins(struct node *list, int round)
     return id;
 }
 
+static void spoil_scores(struct node *list, int round)
+{
+    for (; list; list = list->next)
+        list->score = round % 2 && draw(2) ? NAN : (float)draw(1000);
+}
+
+SCENARIO float_minimum_from_none(struct node *list, int round)
+{
+    spoil_scores(list, round);
+    struct node *best = NULL;
+    float least = 0;
+    for (; list; list = list->next) { /* spice: predicted, selection of 2 by 1 key */
+        if (!best || list->score < least) {
+            least = list->score;
+            best = list;
+        }
+    }
+    return best ? best->value : -1;
+}
+
+SCENARIO float_breaks_ties(struct node *list, int round)
+{
+    spoil_scores(list, round);
+    int least = INT_MAX;
+    float score = 0;
+    long value = 0;
+    for (; list; list = list->next) { /* spice: predicted, selection of 3 by 2 keys */
+        if (list->weight < least || (list->weight == least && list->score < score)) {
+            least = list->weight;
+            score = list->score;
+            value = list->value;
+        }
+    }
+    return value;
+}
+
 SCENARIO key_behind_pointer(struct node *list, int round)
 {
     struct node *best = NULL;
@@ -98,7 +134,7 @@ SCENARIO key_behind_pointer(struct node *list, int round)
     return best ? best->value : -1;
 }
 
-SCENARIO two_keys(struct node *list, int round)
+SCENARIO two_keys(struct node *list, int round UNUSED)
 {
     int least = INT_MAX, id = 0;
     long value = 0;
@@ -112,7 +148,7 @@ SCENARIO two_keys(struct node *list, int round)
     return value;
 }
 
-SCENARIO no_order(struct node *list, int round)
+SCENARIO no_order(struct node *list, int round UNUSED)
 {
     int least = INT_MAX, id = 0;
     for (; list; list = list->next) { /* spice: predicted, predicted, predicted */
@@ -139,7 +175,7 @@ SCENARIO payload_tells_ties(struct node *list, int round)
     return value;
 }
 
-SCENARIO counts_records(struct node *list, int round)
+SCENARIO counts_records(struct node *list, int round UNUSED)
 {
     int most = 0, records = 0;
     for (; list; list = list->next) { /* spice: predicted, predicted, sum */
@@ -160,7 +196,7 @@ SCENARIO last_match(struct node *list, int round)
     return last;
 }
 
-SCENARIO position_of_minimum(struct node *list, int round)
+SCENARIO position_of_minimum(struct node *list, int round UNUSED)
 {
     int least = INT_MAX, where = -1;
     /* spice: predicted, position, selection of 2 by 1 key */
@@ -214,7 +250,7 @@ SCENARIO wide_sum(struct node *list, int round)
     return (long)(sum >> 40) + (long)most;
 }
 
-SCENARIO ordered_float_sum(struct node *list, int round)
+SCENARIO ordered_float_sum(struct node *list, int round UNUSED)
 {
     float sum = 0;
     for (; list; list = list->next) /* spice: predicted, predicted */
@@ -231,7 +267,7 @@ SCENARIO reassociated_float_sum(struct node *list, int round)
     return (long)sum;
 }
 
-SCENARIO through_memory(struct node *list, int round)
+SCENARIO through_memory(struct node *list, int round UNUSED)
 {
     static long total;
     static short least, id;
@@ -297,6 +333,8 @@ int main(int argc, char **argv)
         ENTRY(eligible_maximum),
         ENTRY(float_maximum_with_previous),
         ENTRY(nan_wins),
+        ENTRY(float_minimum_from_none),
+        ENTRY(float_breaks_ties),
         ENTRY(key_behind_pointer),
         ENTRY(two_keys),
         ENTRY(no_order),

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define SCENARIO __attribute__((noinline)) static long
+#define UNUSED __attribute__((unused))
 
 enum { NODES = 200, ROUNDS = 60 };
 
