@@ -10,6 +10,11 @@ static const char *const register_names[REG_COUNT + 1] = {
     "fs4",  "fs5", "fs6", "fs7", "fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11", "zero",
 };
 
+const char *disassemble_register(unsigned reg)
+{
+    return register_names[reg];
+}
+
 static void append_operand(GString *text, const struct instruction *instruction, uint64_t pc,
                            char letter)
 {

@@ -5,6 +5,7 @@
 
 #include <glib.h>
 
+const char *disassemble_register(unsigned reg);
 void disassemble_instruction(GString *text, const struct instruction *instruction, uint64_t pc);
 
 /* One line for each slot: the bundle's template, the group's cycle, the predicate, the operation

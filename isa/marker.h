@@ -5,7 +5,7 @@
 
 #define MARKER_SECTION ".spmt.markers"
 
-enum { MARKER_FORMAT = 1 };
+enum { MARKER_FORMAT = 1, MARKER_BYTES = 4 };
 
 /* A marker is `slti x0, x0, KIND`. Without a record at its address it stays an ordinary HINT. */
 enum marker_kind {
@@ -27,5 +27,17 @@ struct marker_record {
     uint32_t line;
     uint32_t column;
     uint64_t address;
-    uint64_t target;
+    uint64_t target; /* for a gate, where it leads; for a region's end, its live-outs */
 };
+
+/* The registers that hold a region's results, in the numbering of hart.h, from the low bits up and
+ * ended by a 0. The top bit says that the list leaves none out. */
+enum { MARKER_LIVE_OUT_BITS = 6, MARKER_MOST_LIVE_OUTS = 10 };
+#define MARKER_ALL_LIVE_OUTS (UINT64_C(1) << 63)
+
+static inline unsigned marker_live_out(uint64_t live_outs, unsigned index)
+{
+    if (index >= MARKER_MOST_LIVE_OUTS)
+        return 0;
+    return live_outs >> index * MARKER_LIVE_OUT_BITS & ((1 << MARKER_LIVE_OUT_BITS) - 1);
+}

@@ -42,6 +42,20 @@ static void release(uint8_t *memory, uint64_t size)
     memset(memory + size - tail, 0, tail);
 }
 
+static void release_data(struct address_space *space, uint64_t address, uint64_t size)
+{
+    release(space->base + address, size);
+    if (space->mirror)
+        release(space->mirror + address, size);
+}
+
+void address_space_mirror(struct address_space *space, struct address_space *copy)
+{
+    space->mirror = copy ? copy->base : NULL;
+    if (copy)
+        copy->pages = space->pages;
+}
+
 bool address_space_init(struct address_space *space)
 {
     *space = (struct address_space){.base = reserve(SPACE_SIZE + TABLE_SIZE)};
@@ -113,7 +127,7 @@ static void replace(struct address_space *space, uint64_t address, uint64_t size
 {
     unsigned old_flags = union_of_flags(space, address, size);
     if (old_flags)
-        release(space->base + address, size);
+        release_data(space, address, size);
     set_flags(space, address, size, flags);
     report_remapping(space, old_flags, address, size);
 }
@@ -139,7 +153,7 @@ void address_space_protect(struct address_space *space, uint64_t address, uint64
 
 void address_space_zero(struct address_space *space, uint64_t address, uint64_t size)
 {
-    release(space->base + address, size);
+    release_data(space, address, size);
     report_remapping(space, union_of_flags(space, address, size), address, size);
 }
 
@@ -155,7 +169,7 @@ void address_space_move(struct address_space *space, uint64_t from, uint64_t to,
         for (uint64_t offset = done; offset < done + step; offset += SPACE_PAGE_SIZE)
             if (!page_is_zero(space->base + from + offset))
                 memcpy(space->base + to + offset, space->base + from + offset, SPACE_PAGE_SIZE);
-        release(space->base + from + done, step);
+        release_data(space, from + done, step);
     }
     unsigned old_flags = union_of_flags(space, from, size);
     memcpy(space->pages + (to >> SPACE_PAGE_SHIFT), space->pages + (from >> SPACE_PAGE_SHIFT),

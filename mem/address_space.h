@@ -34,7 +34,8 @@ typedef void space_observer(void *context, enum space_change change, uint64_t ad
 
 struct address_space {
     uint8_t *base;
-    uint8_t *pages; /* page_flags for each page */
+    uint8_t *pages;  /* page_flags for each page */
+    uint8_t *mirror; /* the base of a space that has the same mappings, or NULL */
     space_observer *observer;
     void *observer_context;
 };
@@ -42,6 +43,10 @@ struct address_space {
 /* False, with errno set, if the host refuses the reservation. */
 bool address_space_init(struct address_space *space);
 void address_space_destroy(struct address_space *space);
+
+/* Makes `copy` share the mappings of `space`, and lose its contents wherever that does. NULL ends
+ * it. */
+void address_space_mirror(struct address_space *space, struct address_space *copy);
 
 /* These take page-aligned ranges inside the space. `map` gives zeroed pages. */
 void address_space_map(struct address_space *space, uint64_t address, uint64_t size,

@@ -5,6 +5,7 @@ subdir('core')
 subdir('platform')
 
 spmtsim = executable('spmtsim',
-  'cli/main.c', 'cli/options.c', 'cli/output_file.c',
-  'stats/ending_report.c', 'stats/statistics.c', 'stats/summary.c',
+  'check/checker.c', 'check/twins.c', 'check/written_bytes.c',
+  'cli/baseline.c', 'cli/main.c', 'cli/options.c', 'cli/output_file.c', 'cli/simulation.c',
+  'stats/comparison.c', 'stats/ending_report.c', 'stats/statistics.c', 'stats/summary.c',
   dependencies: platform_dep, install: true)

@@ -1,7 +1,6 @@
-#include "sim/cli/options.h"
+#include "sim/cli/baseline.h"
 #include "sim/cli/output_file.h"
 #include "sim/code/listing.h"
-#include "sim/stats/ending_report.h"
 #include "sim/stats/statistics.h"
 #include "sim/stats/summary.h"
 
@@ -38,6 +37,8 @@ static bool check_outputs(const struct options *options, GError **error)
     g_strv_builder_addv(builder, (const char **)options->command);
     if (options->config)
         g_strv_builder_add(builder, options->config);
+    if (options->baseline)
+        g_strv_builder_add(builder, options->baseline);
     g_auto(GStrv) inputs = g_strv_builder_end(builder);
     return !options->stats || output_file_check(options->stats, inputs, error);
 }
@@ -54,34 +55,28 @@ static void notice_missing_hardware(const struct chip *chip)
                 chip->speculates ? "one core" : "no speculation hardware");
 }
 
-static json_t *run_chip(struct chip *chip, const struct options *options)
+static void complain(char *owned_text)
 {
-    struct platform_counts platform = {0};
-    int64_t start = g_get_monotonic_time();
-    if (chip->timed)
-        platform = platform_run(chip, &chip->config, options->lockstep);
-    else
-        chip_run_functional(chip);
-    const char *timed_mode = options->lockstep ? "lockstep" : "timed";
-    struct host_facts host = {
-        .program = options->command[0],
-        .mode = chip->timed ? timed_mode : "functional",
-        .seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC,
-    };
-    return statistics_collect(chip, &platform, &host);
+    g_autofree char *text = owned_text;
+    if (text)
+        fprintf(stderr, "spmtsim: %s\n", text);
 }
 
-static int simulate(struct chip *chip, const struct options *options, GError **error)
+static int simulate(struct simulation *simulation, GError **error)
 {
-    if (!check_outputs(options, error))
+    const struct options *options = simulation->options;
+    struct baseline baseline;
+    if (!check_outputs(options, error) ||
+        (options->baseline && !baseline_start(&baseline, simulation, error)))
         return STATUS_SIMULATOR_ERROR;
     if (!options->quiet)
-        notice_missing_hardware(chip);
-    json_auto_t *statistics = run_chip(chip, options);
+        notice_missing_hardware(simulation->chip);
+    json_auto_t *statistics = simulation_run(simulation);
+    complain(simulation_complaint(simulation));
+    if (options->baseline && !baseline_finish(&baseline, statistics, error))
+        return STATUS_SIMULATOR_ERROR;
+    complain(summary_of_differences(statistics));
 
-    g_autofree char *report = ending_report(chip);
-    if (report)
-        fprintf(stderr, "spmtsim: %s\n", report);
     g_autofree char *summary = summary_text(statistics);
     if (!options->quiet)
         fputs(summary, stderr);
@@ -91,7 +86,7 @@ static int simulate(struct chip *chip, const struct options *options, GError **e
         if (!output_file_write(options->stats, text, error))
             return STATUS_SIMULATOR_ERROR;
     }
-    return statistics_exit_status(&chip->ending);
+    return statistics_exit_status(&simulation->chip->ending);
 }
 
 static int run(const struct options *options, GError **error)
@@ -104,23 +99,12 @@ static int run(const struct options *options, GError **error)
     if (options->print_config)
         return print(config_to_yaml(&machine), error);
 
-    char *const no_variables[] = {NULL};
-    struct chip_launch launch = {
-        .config = &machine,
-        .program = program_open(options->command[0], error),
-        .arguments = options->command,
-        .environment = options->environment ? options->environment : no_variables,
-        .timed = !options->functional,
-    };
-    if (!launch.program)
-        return STATUS_SIMULATOR_ERROR;
+    struct simulation simulation;
     int status = STATUS_SIMULATOR_ERROR;
-    struct chip *chip = chip_new(&launch, error);
-    if (chip) {
-        status = (options->disassemble ? disassemble : simulate)(chip, options, error);
-        chip_free(chip);
-    }
-    program_close(launch.program);
+    if (simulation_open(&simulation, options, &machine, options->command[0], error))
+        status = options->disassemble ? disassemble(simulation.chip, options, error)
+                                      : simulate(&simulation, error);
+    simulation_close(&simulation);
     return status;
 }
 

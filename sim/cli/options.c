@@ -12,6 +12,8 @@ static bool check(const struct options *options, GError **error)
     if (options->functional && options->lockstep)
         return refuse(error,
                       "--lockstep clocks the timed model, so it cannot go with --functional");
+    if (options->functional && options->baseline)
+        return refuse(error, "--baseline compares cycles, so it cannot go with --functional");
     if (!first && !options->print_config && !options->version)
         return refuse(error, "no program to run; usage: spmtsim [options] PROGRAM [ARGS...]");
     for (char **variable = options->environment; variable && *variable; variable++) {
@@ -38,6 +40,10 @@ bool options_parse(struct options *options, char **argv, GError **error)
          "Run without timing or speculation", NULL},
         {"lockstep", 0, 0, G_OPTION_ARG_NONE, &options->lockstep,
          "Clock every core on every cycle: slower, with the same results", NULL},
+        {"check", 0, 0, G_OPTION_ARG_NONE, &options->check,
+         "Run a sequential shadow beside the program, and stop at the first difference", NULL},
+        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &options->baseline,
+         "Also run this build on the same input, and print the speed-ups over it", "PROGRAM"},
         {"stats", 0, 0, G_OPTION_ARG_FILENAME, &options->stats, "Write the results as JSON",
          "FILE"},
         {"disassemble", 0, 0, G_OPTION_ARG_FILENAME, &options->disassemble,
@@ -68,6 +74,7 @@ void options_clear(struct options *options)
     g_strfreev(options->settings);
     g_strfreev(options->environment);
     g_free(options->stats);
+    g_free(options->baseline);
     g_free(options->disassemble);
     g_strfreev(options->command);
 }

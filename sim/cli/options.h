@@ -8,8 +8,9 @@ struct options {
     char **settings;
     char **environment;
     char *stats;
+    char *baseline;
     char *disassemble;
-    gboolean print_config, functional, lockstep, quiet, version;
+    gboolean print_config, functional, lockstep, check, quiet, version;
     char **command; /* the program and its arguments; may be empty */
 };
 

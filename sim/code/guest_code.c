@@ -16,7 +16,7 @@ static struct instruction marker_instruction(const struct marker *marker)
     bool is_gate = marker->kind == MARKER_GATE;
     return (struct instruction){
         .opcode = opcodes[marker->kind],
-        .length = 4,
+        .length = MARKER_BYTES,
         .rd = REG_SINK,
         .immediate = is_gate ? marker->target - marker->address : marker->region,
     };

@@ -174,5 +174,6 @@ void chip_run_functional(struct chip *chip)
         else
             interpret_functional(core);
     }
-    chip_finish(chip);
+    if (chip->ending.outcome != OUTCOME_PAUSED)
+        chip_finish(chip);
 }

@@ -10,7 +10,14 @@
 
 enum { MAX_CORES = 64, CORE_BITS = 6 };
 
-enum outcome { OUTCOME_RUNNING, OUTCOME_EXITED, OUTCOME_FAULTED, OUTCOME_DEADLOCK };
+enum outcome {
+    OUTCOME_RUNNING,
+    OUTCOME_PAUSED, /* by a watcher, in a functional run */
+    OUTCOME_EXITED,
+    OUTCOME_FAULTED,
+    OUTCOME_DEADLOCK,
+    OUTCOME_CHECK_FAILED,
+};
 
 struct ending {
     enum outcome outcome;

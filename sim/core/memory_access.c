@@ -141,11 +141,11 @@ __attribute__((flatten, noinline)) bool core_store(struct core *core, struct op 
             span = open_versions(core, address, size);
         if (private_caches_store(&core->caches, address, size, core->now) == STAMP_REFUSED)
             return core_hold_for_caches(core);
-        chip_watch_store(chip, op, address, size, value);
         if (speculative) {
             write_versions(core, span, address, size, value);
             return true;
         }
+        chip_watch_store(chip, op, address, size, value);
     }
     bytes_write(chip->space.base + address, size, value);
     if (chip->tls.store.live)

@@ -83,6 +83,17 @@ static void overtake_older_threads(struct core *core)
     }
 }
 
+static void report_commit(const struct watcher *watcher, const struct tls_thread *thread)
+{
+    if (!watcher->commit)
+        return;
+    for (const struct version *version = thread->versions.versions; version;
+         version = version->next_owned) {
+        if (version->written)
+            watcher->commit(watcher->context, version->granule << GRANULE_SHIFT, version->written);
+    }
+}
+
 static void commit_if_allowed(struct core *core)
 {
     struct tls_thread *thread = core->thread;
@@ -92,6 +103,7 @@ static void commit_if_allowed(struct core *core)
     if (thread->doomed)
         return;
     core->speculation.has_token = false;
+    report_commit(&core->chip->watcher, thread);
     tls_commit(&core->chip->tls, thread);
     private_caches_commit(&core->caches, core->now);
     control_registers_merge_flags(core);

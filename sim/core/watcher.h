@@ -5,10 +5,12 @@
 
 struct watcher {
     void *context;
-    /* Loads are reported only in a functional run, and a store just before it is made. */
+    /* Loads are reported only in a functional run. A store outside speculation is reported just
+     * before it is made, and the others as their thread commits, a granule at a time. */
     void (*load)(void *context, const struct op *op, uint64_t address, unsigned size);
     void (*store)(void *context, const struct op *op, uint64_t address, unsigned size,
                   uint64_t value);
+    void (*commit)(void *context, uint64_t address, uint64_t bytes);
     /* The HINT `slt x0, rs1, rs2`, in a functional run; core->op is that instruction. */
     void (*probe)(void *context, struct core *core, uint64_t first, uint64_t second);
     /* core->op is a marker that core 0 has reached outside speculation. */

@@ -5,11 +5,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-struct buffer {
-    uint64_t address;
-    uint64_t size;
-};
-
 static struct open_file *file_for(const struct process *process, int descriptor, int access)
 {
     struct open_file *file = descriptor_file(&process->files, descriptor);

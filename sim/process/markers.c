@@ -54,7 +54,8 @@ static bool add_marker(struct program *program, GHashTable *known,
     struct marker marker = {
         .kind = record->kind,
         .address = record->address + program->bias,
-        .target = record->target ? record->target + program->bias : 0,
+        .target = record->kind == MARKER_GATE ? record->target + program->bias : 0,
+        .live_outs = record->kind == MARKER_REGION_END ? record->target : 0,
     };
     if (!holds_hint(program, &marker))
         return program_refuse(program, error,

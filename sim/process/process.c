@@ -7,10 +7,13 @@
 /* Every number that the table does not name gives ENOSYS, as on an older kernel. */
 static const struct call {
     system_call *handler;
+    bool uses_files;
     bool fixed;
     int result;
 } calls[] = {
 #define CALL(number, name) [number] = {.handler = sys_##name},
+#define FILES(number, name) FILES_SAME(number, name, name)
+#define FILES_SAME(number, name, other) [number] = {.handler = sys_##other, .uses_files = true},
 #define SAME(number, name, other) [number] = {.handler = sys_##other},
 #define FIXED(number, name, value) [number] = {.fixed = true, .result = (value)},
 #include "sim/process/calls.def"
@@ -59,6 +62,11 @@ struct process *process_start(struct program *program, const struct process_laun
     return NULL;
 }
 
+void process_use_journal(struct process *process, struct journal *journal)
+{
+    process->journal = journal;
+}
+
 static void release_files(struct process *process)
 {
     backings_remove(process, 0, SPACE_SIZE);
@@ -101,7 +109,9 @@ struct process_status process_system_call(struct process *process, struct hart *
     struct call call = number < G_N_ELEMENTS(calls) ? calls[number] : (struct call){0};
     uint64_t arguments[6];
     memcpy(arguments, &hart->reg[REG_A0], sizeof arguments);
-    if (call.handler)
+    if (call.uses_files && process->journal)
+        hart->reg[REG_A0] = journal_call(process, call.handler, arguments);
+    else if (call.handler)
         hart->reg[REG_A0] = call.handler(process, arguments);
     else
         hart->reg[REG_A0] = call.fixed ? call.result : -ENOSYS;

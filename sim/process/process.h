@@ -5,6 +5,7 @@
 #include "mem/address_space.h"
 #include "sim/process/program.h"
 
+struct journal;
 struct process;
 
 struct process_launch {
@@ -29,6 +30,9 @@ struct process *process_start(struct program *program, const struct process_laun
                               struct address_space *space, struct hart *hart, GError **error);
 /* Writes shared file mappings back, so call it before the space is destroyed. */
 void process_free(struct process *process);
+
+/* From here on, calls on files are recorded in the journal, or replayed from it. */
+void process_use_journal(struct process *process, struct journal *journal);
 
 /* Makes the call in a7. On entry hart->pc is past the ecall; a signal handler may change it.
  * Guest clocks derive from `nanoseconds`, the simulated time since the start. */

@@ -15,6 +15,11 @@ struct function_symbol {
     uint64_t size;
 };
 
+struct address_range {
+    uint64_t address;
+    uint64_t size;
+};
+
 struct source_line {
     const char *file; /* without the folder it was compiled in; NULL when unknown */
     unsigned line;
@@ -31,7 +36,8 @@ struct marker {
     enum marker_kind kind;
     unsigned region; /* index into program_regions */
     uint64_t address;
-    uint64_t target;
+    uint64_t target;    /* of a gate */
+    uint64_t live_outs; /* of a region's end, for marker_live_out */
 };
 
 /* Refuses, naming the cause, whatever cannot be run. Strings live as long as the program. */
@@ -42,6 +48,10 @@ void program_close(struct program *program);
 const struct function_symbol *program_function_at(struct program *program, uint64_t address);
 const struct function_symbol *program_function_named(struct program *program, const char *name);
 const struct marker *program_marker_at(const struct program *program, uint64_t address);
+
+/* The address_range of each variable whose name starts with `prefix`. The caller frees the array.
+ */
+GArray *program_objects_named(struct program *program, const char *prefix);
 
 struct source_line program_source_line(struct program *program, uint64_t address);
 const struct region *program_regions(const struct program *program, unsigned *count);

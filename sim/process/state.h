@@ -29,6 +29,7 @@ struct process {
     struct process_status status;
     struct mappings mappings;
     struct files files;
+    struct journal *journal;
     struct signals signals;
     struct clock clock;
     struct rlimit limits[RLIM_NLIMITS];

@@ -1,4 +1,4 @@
-/* Finds functions by address and by name in the ELF symbol table. */
+/* Finds functions and variables by address and by name in the ELF symbol table. */
 #include "sim/process/image.h"
 
 #include <gelf.h>
@@ -25,7 +25,8 @@ static int compare_functions(const void *first, const void *second)
     return order ? order : strcmp(a->symbol.name, b->symbol.name);
 }
 
-static void add_function(struct program *program, const GElf_Sym *symbol, const char *name)
+static void add_function(struct program *program, const GElf_Sym *symbol, const char *name,
+                         void *context G_GNUC_UNUSED)
 {
     unsigned type = GELF_ST_TYPE(symbol->st_info);
     /* Names that start with $ or . are the assembler's own. */
@@ -64,11 +65,11 @@ static void settle_extents(struct function *all, unsigned count)
     }
 }
 
-static const struct function *functions_of(struct program *program)
+typedef void symbol_visitor(struct program *program, const GElf_Sym *symbol, const char *name,
+                            void *context);
+
+static void visit_symbols(struct program *program, symbol_visitor *visit, void *context)
 {
-    if (program->functions)
-        return (struct function *)program->functions->data;
-    program->functions = g_array_new(FALSE, FALSE, sizeof(struct function));
     for (Elf_Scn *section = NULL; (section = elf_nextscn(program->elf, section));) {
         const Elf64_Shdr *header = elf64_getshdr(section);
         Elf_Data *data = header->sh_type == SHT_SYMTAB ? elf_getdata(section, NULL) : NULL;
@@ -76,9 +77,38 @@ static const struct function *functions_of(struct program *program)
         for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
             const char *name = elf_strptr(program->elf, header->sh_link, symbol.st_name);
             if (name)
-                add_function(program, &symbol, name);
+                visit(program, &symbol, name, context);
         }
     }
+}
+
+struct object_search {
+    const char *prefix;
+    GArray *found;
+};
+
+static void add_object(struct program *program, const GElf_Sym *symbol, const char *name,
+                       void *context)
+{
+    struct object_search *search = context;
+    struct address_range range = {symbol->st_value + program->bias, symbol->st_size};
+    if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && g_str_has_prefix(name, search->prefix))
+        g_array_append_val(search->found, range);
+}
+
+GArray *program_objects_named(struct program *program, const char *prefix)
+{
+    struct object_search search = {prefix, g_array_new(FALSE, FALSE, sizeof(struct address_range))};
+    visit_symbols(program, add_object, &search);
+    return search.found;
+}
+
+static const struct function *functions_of(struct program *program)
+{
+    if (program->functions)
+        return (struct function *)program->functions->data;
+    program->functions = g_array_new(FALSE, FALSE, sizeof(struct function));
+    visit_symbols(program, add_function, NULL);
     g_array_sort(program->functions, compare_functions);
     settle_extents((struct function *)program->functions->data, program->functions->len);
     return (struct function *)program->functions->data;

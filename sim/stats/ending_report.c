@@ -47,13 +47,15 @@ static void append_caller(GString *text, struct chip *chip)
     append_place(text, chip->program, address - 1);
 }
 
-char *ending_report(struct chip *chip)
+char *ending_report(struct chip *chip, const char *difference)
 {
     const struct ending *ending = &chip->ending;
     if (ending->outcome == OUTCOME_EXITED)
         return NULL;
     GString *text = g_string_new(NULL);
-    if (ending->outcome == OUTCOME_DEADLOCK) {
+    if (ending->outcome == OUTCOME_CHECK_FAILED) {
+        g_string_append_printf(text, "check failed: %s,", difference);
+    } else if (ending->outcome == OUTCOME_DEADLOCK) {
         g_string_append(text, "deadlock: the program waits for ever");
     } else {
         g_string_append_printf(text, "%s (signal %d)", g_strsignal(ending->code), ending->code);

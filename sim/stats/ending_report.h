@@ -3,5 +3,5 @@
 
 #include "sim/core/chip.h"
 
-/* One line; NULL if the guest exited. */
-char *ending_report(struct chip *chip);
+/* One line; NULL if the guest exited. `difference` is what a failed check found. */
+char *ending_report(struct chip *chip, const char *difference);

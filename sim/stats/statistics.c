@@ -123,15 +123,16 @@ static json_t *host_statistics(const struct host_facts *host, uint64_t instructi
 {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    return json_pack("{sfsfsIsossss}", "seconds", host->seconds, "mips",
+    return json_pack("{sfsfsIsIsossss}", "seconds", host->seconds, "mips",
                      (double)instructions / 1e6 / MAX(host->seconds, 1e-6), "peak_memory_bytes",
-                     (json_int_t)usage.ru_maxrss * 1024, "program", text(host->program), "mode",
+                     (json_int_t)usage.ru_maxrss * 1024, "check_comparisons",
+                     (json_int_t)host->comparisons, "program", text(host->program), "mode",
                      host->mode, "version", SPMT_VERSION);
 }
 
 int statistics_exit_status(const struct ending *ending)
 {
-    if (ending->outcome == OUTCOME_DEADLOCK)
+    if (ending->outcome == OUTCOME_DEADLOCK || ending->outcome == OUTCOME_CHECK_FAILED)
         return STATUS_SIMULATOR_ERROR;
     return ending->code + (ending->outcome == OUTCOME_FAULTED ? STATUS_SIGNAL_BASE : 0);
 }
@@ -141,7 +142,8 @@ json_t *statistics_collect(struct chip *chip, const struct platform_counts *plat
 {
     static const char *const outcomes[] = {[OUTCOME_EXITED] = "exited",
                                            [OUTCOME_FAULTED] = "faulted",
-                                           [OUTCOME_DEADLOCK] = "deadlock"};
+                                           [OUTCOME_DEADLOCK] = "deadlock",
+                                           [OUTCOME_CHECK_FAILED] = "check-failed"};
     json_t *cores = json_array();
     uint64_t executed = 0, squashed = 0;
     for (unsigned id = 0; id < chip->config.cores; id++) {

@@ -11,6 +11,7 @@ struct host_facts {
     const char *program;
     const char *mode;
     double seconds;
+    uint64_t comparisons; /* by --check */
 };
 
 json_t *statistics_collect(struct chip *chip, const struct platform_counts *platform,

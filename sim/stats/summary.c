@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 enum { CONFLICTS_SHOWN = 5 };
+static const double LEAST_PERCENT_SHOWN = 0.5;
 
 static double number(const json_t *object, const char *name)
 {
@@ -50,7 +51,7 @@ static void add_cycle_stacks(GString *text, const json_t *statistics)
         json_object_foreach(json_object_get(core, "cycle_stack"), use, cycles)
         {
             double share = percent(json_number_value(cycles), number(statistics, "cycles"));
-            if (share < 0.5)
+            if (share < LEAST_PERCENT_SHOWN)
                 continue;
             g_string_append_printf(text, "%s%s %.0f%%", separator, use, share);
             separator = ", ";
@@ -92,7 +93,7 @@ static void add_regions(GString *text, const json_t *statistics)
     const json_t *regions = json_object_get(statistics, "regions");
     for (size_t i = 0; i < json_array_size(regions); i++) {
         const json_t *region = json_array_get(regions, i);
-        if (percent(number(region, "cycles"), number(statistics, "cycles")) < 0.5)
+        if (percent(number(region, "cycles"), number(statistics, "cycles")) < LEAST_PERCENT_SHOWN)
             continue;
         g_string_append(text, "region        ");
         add_place(text, region);
@@ -115,6 +116,40 @@ static void add_conflicts(GString *text, const json_t *conflicts)
     }
 }
 
+static void add_speedups(GString *text, const json_t *statistics)
+{
+    const json_t *baseline = json_object_get(statistics, "baseline");
+    if (number(baseline, "speedup") == 0)
+        return;
+    g_string_append_printf(text, "speed-up      %.2fx, whole program (baseline: %.0f cycles)\n",
+                           number(baseline, "speedup"), number(baseline, "cycles"));
+    const json_t *regions = json_object_get(baseline, "regions");
+    for (size_t i = 0; i < json_array_size(regions); i++) {
+        const json_t *region = json_array_get(regions, i);
+        if (100 * number(region, "share") < LEAST_PERCENT_SHOWN)
+            continue;
+        g_string_append_printf(text, "speed-up      %.2fx, region ", number(region, "speedup"));
+        add_place(text, region);
+        g_string_append_printf(text, " (%.1f%% of the baseline)\n", 100 * number(region, "share"));
+    }
+    if (!json_array_size(regions) && json_array_size(json_object_get(statistics, "regions")))
+        g_string_append(text,
+                        "              for regions, build the baseline with --markers-only\n");
+}
+
+char *summary_of_differences(const json_t *statistics)
+{
+    const json_t *differences =
+        json_object_get(json_object_get(statistics, "baseline"), "differences");
+    if (!json_array_size(differences))
+        return NULL;
+    GString *text = g_string_new("the baseline's output differs from the program's");
+    for (size_t i = 0; i < json_array_size(differences); i++)
+        g_string_append_printf(text, "%s %s", i ? "," : ":",
+                               json_string_value(json_array_get(differences, i)));
+    return g_string_free(text, false);
+}
+
 char *summary_text(const json_t *statistics)
 {
     GString *text = g_string_new(NULL);
@@ -129,8 +164,12 @@ char *summary_text(const json_t *statistics)
         add_threads(text, json_object_get(statistics, "tls"));
         add_regions(text, statistics);
         add_conflicts(text, json_object_get(statistics, "conflicts"));
+        add_speedups(text, statistics);
     }
     const json_t *host = json_object_get(statistics, "host");
+    if (number(host, "check_comparisons") > 0)
+        g_string_append_printf(text, "check         %.0f comparisons with sequential execution\n",
+                               number(host, "check_comparisons"));
     g_string_append_printf(text, "host          %.2f s, %.0f MIPS\n", number(host, "seconds"),
                            number(host, "mips"));
     return g_string_free(text, false);

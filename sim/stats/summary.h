@@ -4,3 +4,6 @@
 #include <jansson.h>
 
 char *summary_text(const json_t *statistics);
+
+/* How the baseline behaved differently, in one line; NULL if it did not. */
+char *summary_of_differences(const json_t *statistics);

@@ -1,0 +1,25 @@
+/* One run of one program, from loading it to its statistics. */
+#pragma once
+
+#include "sim/check/checker.h"
+#include "sim/cli/options.h"
+
+struct simulation {
+    const struct options *options;
+    const char *path;
+    struct program *program;
+    struct chip *chip;
+    struct checker *checker;
+};
+
+/* Loads the program at `path`, with the arguments in `options`. --check applies only to the program
+ * that they name. Close it whether or not this succeeds. */
+bool simulation_open(struct simulation *simulation, const struct options *options,
+                     const struct config *machine, const char *path, GError **error);
+void simulation_close(struct simulation *simulation);
+
+/* A process can do this once. The caller owns the statistics. */
+json_t *simulation_run(struct simulation *simulation);
+
+/* Why it did not exit, in one line; NULL if it did. */
+char *simulation_complaint(const struct simulation *simulation);

@@ -1,0 +1,83 @@
+"""--check, on regions whose gated path is wrong on purpose, and on programs that are hard to follow."""
+import pytest
+from tools import GUEST, assemble, clang, outside_host, simulate
+
+A1 = 11
+
+# Sequentially the region leaves 7 in a1 and in `result`; the program prints that byte, and exits
+# with a2, which is 0.
+PROGRAM = """
+    .macro marker kind, target
+.Lmarker\\@: slti x0, x0, \\kind
+    .pushsection .spmt.markers
+    .2byte 1, 40, \\kind, 1
+    .4byte 1, 1
+    .8byte .Lmarker\\@, \\target
+    .asciz "check.c"
+    .popsection
+    .endm
+    .globl _start
+_start:
+    lla s0, result
+    li a1, 7
+    li a2, 0
+    mv s1, s0
+    marker 2, 0
+    marker 1, gated
+    sb a1, 0(s0)
+leave:
+    marker 3, {live_outs}
+    mv s2, a2
+    li a0, 1
+    mv a1, s1
+    li a2, 1
+    li a7, 64
+    ecall
+    mv a0, s2
+    li a7, 93
+    ecall
+gated:
+    sb a1, 0(s0)
+    {mistake}
+    j leave
+    .data
+result: .zero 128
+"""
+
+MISTAKES = {
+    "a store of another value": ("sb zero, 0(s0)", "is 0x00 where sequentially it is 0x07"),
+    "a stray store": ("sb a1, 100(s0)", "is 0x07 where sequentially it is 0x00"),
+    "a live-out": ("li a1, 8", "live-out in a1 is 0x8"),
+    "a flag": ("fsflagsi 1", "fflags"),
+    "a system call": ("li a7, 172\n ecall", "system call 172 where sequentially it leaves region"),
+    "a fault": ("ld a0, 0(zero)", "gets signal 11"),
+    "the output": ("addi s1, s1, 1", "descriptor 1"),
+    "the exit status": ("li a2, 5", "status 5"),
+}
+
+
+def region(folder, mistake):
+    return assemble(folder / "region", PROGRAM.format(mistake=mistake, live_outs=A1))
+
+
+def test_a_right_region_passes_though_a_dead_register_differs(tmp_path):
+    done = simulate(region(tmp_path, "li t3, 99"), flags=["--check"])
+    assert (done.status, done.stdout, done.stats["host"]["check_comparisons"]) == (0, b"\7", 3)
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_a_wrong_region_is_caught(tmp_path, name):
+    mistake, message = MISTAKES[name]
+    done = simulate(region(tmp_path, mistake), flags=["--check"])
+    assert (done.status, done.stats["outcome"]) == (125, "check-failed")
+    assert message in done.stderr
+    assert done.stdout == (b"\7" if name == "the exit status" else b"")
+
+
+@pytest.mark.parametrize("flags", [[], ["--functional"]])
+def test_the_shadow_follows_clocks_signals_and_mappings_and_changes_no_statistic(tmp_path, flags):
+    program = clang(tmp_path / "program", GUEST / "cli" / "hard_to_shadow.c")
+    plain = simulate(program, flags=flags)
+    checked = simulate(program, flags=["--check", *flags])
+    assert (checked.status, checked.stdout) == (0, plain.stdout), checked.stderr
+    assert outside_host(checked.stats) == outside_host(plain.stats)
