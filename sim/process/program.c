@@ -232,6 +232,21 @@ struct program *program_open(const char *path, GError **error)
     return NULL;
 }
 
+const void *program_section(struct program *program, const char *name, size_t *size)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(program->elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(program->elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (!header || g_strcmp0(elf_strptr(program->elf, names, header->sh_name), name) != 0)
+            continue;
+        const Elf_Data *data = elf_rawdata(section, NULL);
+        *size = data ? data->d_size : 0;
+        return data ? data->d_buf : NULL;
+    }
+    return NULL;
+}
+
 void program_close(struct program *program)
 {
     if (!program)

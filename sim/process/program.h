@@ -52,6 +52,8 @@ const struct marker *program_marker_at(const struct program *program, uint64_t a
 /* The address_range of each variable whose name starts with `prefix`. The caller frees the array.
  */
 GArray *program_objects_named(struct program *program, const char *prefix);
+/* The bytes of a section; NULL if there is none, or if it has none in the file. */
+const void *program_section(struct program *program, const char *name, size_t *size);
 
 struct source_line program_source_line(struct program *program, uint64_t address);
 const struct region *program_regions(const struct program *program, unsigned *count);

@@ -1,0 +1,48 @@
+/* The analyzer of the Spice paper's value profiler, for one loop. It also rehearses how each
+ * sampled invocation would have gone in chunks, given only what the one before could tell. */
+#pragma once
+
+#include "sim/profile/segments.h"
+#include "sim/profile/shadow.h"
+#include "sim/profile/signatures.h"
+
+enum { MOST_REDUCTIONS = 32 };
+
+struct invocation {
+    uint64_t start; /* in instructions */
+    uint64_t length;
+    uint64_t trips;
+    uint64_t bound; /* on the trips of a counted loop; 0 if unknown */
+    uint32_t first_tick, last_tick;
+    struct signatures signatures;
+};
+
+struct analyzer {
+    struct invocation *present, *previous;
+    bool follows; /* `previous` came directly before */
+    bool counted;
+    uint64_t stack_pointer;
+    uint32_t first_tick, segment_tick;
+    uint64_t tested, recurred; /* trips */
+    uint64_t lines, line_visits, written_lines, shared_lines;
+    unsigned reduction_count;
+    uint64_t reductions[MOST_REDUCTIONS]; /* addresses that carry no dependence */
+    struct segments segments;
+    struct invocation invocations[2];
+};
+
+struct invocation_start {
+    uint64_t time;
+    uint32_t tick;
+    uint64_t stack_pointer;
+    bool follows, counted;
+    uint64_t bound;
+};
+
+void analyzer_new_invocation(struct analyzer *analyzer, const struct invocation_start *start);
+/* At the start of each trip. Advances `*tick` if a segment begins. */
+void analyzer_record_values(struct analyzer *analyzer, uint64_t signature, uint64_t time,
+                            uint32_t *tick);
+/* Adds the invocation to `profile`, as if it had come `weight` times. */
+void analyzer_end_invocation(struct analyzer *analyzer, uint64_t time, uint32_t tick,
+                             uint64_t weight, struct loop_profile *profile);

@@ -1,0 +1,260 @@
+/* Follows blocks, calls and loops through their probes, and picks the invocations to analyse. A
+ * program may send any probe in any order, so one that fits nothing under way is ignored. */
+#include "sim/profile/records.h"
+
+enum {
+    BURST = 7,              /* invocations that are sampled in a row */
+    SAMPLING_SCALE = 256,   /* after N invocations, about SAMPLING_SCALE / N of them are sampled */
+    MOST_CALLS = 1 << 16,   /* of one block that are told apart */
+    DEEPEST_NEST = 1 << 24, /* activations; only a program that misuses probes has more */
+};
+
+/* No sample starts after this, so that those under way do not run out of ticks. */
+#define LAST_SAMPLED_TICK (UINT32_MAX / 2)
+
+static struct activation *innermost(const struct profiler *profiler)
+{
+    GArray *all = profiler->activations;
+    return all->len ? &g_array_index(all, struct activation, all->len - 1) : NULL;
+}
+
+static void end_call(struct profiler *profiler, const struct activation *call, uint64_t time)
+{
+    GArray **calls = &profiler->blocks[call->block].calls;
+    if (!*calls)
+        *calls = g_array_new(false, true, sizeof(struct call_record));
+    if ((*calls)->len <= call->call)
+        g_array_set_size(*calls, call->call + 1);
+    struct call_record *record = &g_array_index(*calls, struct call_record, call->call);
+    record->calls++;
+    record->instructions += time - call->start;
+}
+
+static void add_nesting(struct loop_record *loop, struct loop_record *outer, uint64_t instructions)
+{
+    guint i = 0;
+    while (i < loop->nestings->len &&
+           g_array_index(loop->nestings, struct nesting, i).outer != outer)
+        i++;
+    if (i == loop->nestings->len)
+        g_array_append_vals(loop->nestings, &(struct nesting){.outer = outer}, 1);
+    g_array_index(loop->nestings, struct nesting, i).instructions += instructions;
+}
+
+/* The first invocation after a gap only gives the next one something to compare with. */
+static void end_sample(struct profiler *profiler, struct loop_record *loop, uint64_t time)
+{
+    uint64_t number = loop->profile.invocations;
+    bool counts = number == loop->last_sample + 1;
+    analyzer_end_invocation(loop->analyzer, time, profiler->tick++, counts ? loop->burst_weight : 0,
+                            &loop->profile);
+    profiler->sampled->len--;
+    loop->is_sampled = false;
+    loop->last_sample = number;
+    loop->next_sample = number + 1;
+    if (!counts || --loop->burst_left)
+        return;
+    loop->next_sample += loop->burst_weight > 1 ? BURST * (loop->burst_weight - 1) - 1 : 0;
+    loop->burst_left = BURST;
+    loop->burst_weight = 1 + 2 * g_rand_double(profiler->random) * number / SAMPLING_SCALE;
+}
+
+static void end_invocation(struct profiler *profiler, const struct activation *invocation,
+                           uint64_t time)
+{
+    struct loop_record *loop = invocation->loop;
+    if (--loop->depth)
+        return;
+    loop->profile.instructions += time - invocation->start;
+    GPtrArray *open = profiler->open_loops;
+    if (--open->len)
+        add_nesting(loop, open->pdata[open->len - 1], time - invocation->start);
+    if (loop->is_sampled)
+        end_sample(profiler, loop, time);
+}
+
+static void end_innermost(struct profiler *profiler, uint64_t time)
+{
+    const struct activation *activation = innermost(profiler);
+    (activation->loop ? end_invocation : end_call)(profiler, activation, time);
+    profiler->activations->len--;
+}
+
+static uint64_t stack_pointer(const struct profiler *profiler)
+{
+    return profiler->chip->cores[0].hart.reg[REG_SP];
+}
+
+/* Frames below the stack pointer have been left by longjmp, an exception or a change of context. */
+static struct activation *innermost_alive(struct profiler *profiler, uint64_t time)
+{
+    struct activation *activation;
+    while ((activation = innermost(profiler)) &&
+           activation->stack_pointer < stack_pointer(profiler))
+        end_innermost(profiler, time);
+    return activation;
+}
+
+static bool is_of(const struct activation *activation, uint32_t block, bool is_loop)
+{
+    return activation && activation->block == block && (activation->loop != NULL) == is_loop;
+}
+
+static bool is_innermost(struct profiler *profiler, uint32_t block, bool is_loop, uint64_t time)
+{
+    return is_of(innermost(profiler), block, is_loop) ||
+           is_of(innermost_alive(profiler, time), block, is_loop);
+}
+
+static bool begin(struct profiler *profiler, struct activation activation)
+{
+    innermost_alive(profiler, activation.start);
+    activation.stack_pointer = stack_pointer(profiler);
+    if (profiler->activations->len == DEEPEST_NEST)
+        return false;
+    g_array_append_val(profiler->activations, activation);
+    return true;
+}
+
+static struct loop_record *loop_at(struct profiler *profiler, uint32_t header)
+{
+    struct loop_record **loop = &profiler->blocks[header].loop;
+    if (!*loop) {
+        *loop = g_new(struct loop_record, 1);
+        **loop = (struct loop_record){
+            .header = header,
+            .nestings = g_array_new(false, false, sizeof(struct nesting)),
+            .burst_left = BURST,
+            .burst_weight = 1,
+        };
+    }
+    return *loop;
+}
+
+static void enter(struct profiler *profiler, enum probe_kind kind, uint32_t header, uint64_t bound,
+                  uint64_t time)
+{
+    struct loop_record *loop = loop_at(profiler, header);
+    if (!begin(profiler, (struct activation){.loop = loop, .block = header, .start = time}))
+        return;
+    if (loop->depth++) {
+        loop->profile.recursive_invocations++;
+        return;
+    }
+    g_ptr_array_add(profiler->open_loops, loop);
+    uint64_t number = ++loop->profile.invocations;
+    if (kind == PROBE_ENTER || number < loop->next_sample || profiler->tick > LAST_SAMPLED_TICK)
+        return;
+    if (!loop->analyzer)
+        loop->analyzer = g_new0(struct analyzer, 1);
+    loop->is_sampled = true;
+    g_ptr_array_add(profiler->sampled, loop);
+    struct invocation_start start = {
+        .time = time,
+        .tick = ++profiler->tick,
+        .stack_pointer = stack_pointer(profiler),
+        .follows = number > 1 && number == loop->last_sample + 1,
+        .counted = kind == PROBE_ENTER_COUNTED,
+        .bound = bound,
+    };
+    analyzer_new_invocation(loop->analyzer, &start);
+}
+
+static void trip(struct profiler *profiler, uint32_t header, uint64_t time)
+{
+    struct loop_record *loop = profiler->blocks[header].loop;
+    if (is_innermost(profiler, header, true, time) && loop->depth == 1) {
+        loop->profile.trips++;
+        if (loop->is_sampled)
+            analyzer_record_values(loop->analyzer, profiler->signature, time, &profiler->tick);
+    }
+    profiler->signature = 0;
+}
+
+static void add_reduction(const struct loop_record *loop, uint64_t address)
+{
+    if (loop && loop->is_sampled && loop->depth == 1 &&
+        loop->analyzer->reduction_count < MOST_REDUCTIONS)
+        loop->analyzer->reductions[loop->analyzer->reduction_count++] = address;
+}
+
+/* The frame that was jumped to may have been in other loops, and was in a call. */
+static void land(struct profiler *profiler, uint64_t loop_there, uint64_t time)
+{
+    for (const struct activation *activation; (activation = innermost_alive(profiler, time));) {
+        if (activation->stack_pointer != stack_pointer(profiler) ||
+            is_of(activation, loop_there - 1, true))
+            break;
+        end_innermost(profiler, time);
+    }
+}
+
+static __attribute__((noinline)) void handle_event(struct profiler *profiler, enum probe_kind kind,
+                                                   uint32_t block, uint64_t value, uint64_t time)
+{
+    switch (kind) {
+    case PROBE_TRIP:
+        trip(profiler, block, time);
+        break;
+    case PROBE_ENTER:
+    case PROBE_ENTER_PREDICTED:
+    case PROBE_ENTER_COUNTED:
+        enter(profiler, kind, block, value, time);
+        break;
+    case PROBE_REDUCTION:
+        add_reduction(profiler->blocks[block].loop, value);
+        break;
+    case PROBE_CALL:
+        begin(profiler, (struct activation){
+                            .block = block, .call = MIN(value, MOST_CALLS - 1), .start = time});
+        break;
+    case PROBE_EXIT:
+    case PROBE_RETURN:
+        if (is_innermost(profiler, block, kind == PROBE_EXIT, time))
+            end_innermost(profiler, time);
+        if (kind == PROBE_RETURN)
+            profiler->block = block;
+        break;
+    case PROBE_LANDING:
+        land(profiler, value, time);
+        profiler->block = block;
+        break;
+    default:
+        break;
+    }
+}
+
+/* The count of a program that jumps into the middle of probes could run backwards. */
+static uint64_t read_clock(struct profiler *profiler, uint64_t executed)
+{
+    profiler->time =
+        MAX(profiler->time + profiler->probe_instructions, executed) - profiler->probe_instructions;
+    return profiler->time;
+}
+
+void probes_handle(void *context, struct core *core, uint64_t tag, uint64_t value)
+{
+    struct profiler *profiler = context;
+    enum probe_kind kind = tag % (1 << PROBE_BLOCK_SHIFT);
+    uint32_t block = (uint32_t)tag >> PROBE_BLOCK_SHIFT;
+    if (G_UNLIKELY(block >= profiler->block_count))
+        return;
+    profiler->probe_instructions += probe_instructions(kind);
+    if (kind <= PROBE_TRIP) {
+        profiler->blocks[block].count++;
+        profiler->block = block;
+    }
+    if (kind == PROBE_LIVE_IN)
+        profiler->signature = signature_extend(profiler->signature, value);
+    else if (kind != PROBE_BLOCK)
+        handle_event(profiler, kind, block, value,
+                     read_clock(profiler, core_instructions_so_far(core) + 1));
+}
+
+uint64_t probes_finish(struct profiler *profiler)
+{
+    uint64_t time = read_clock(profiler, profiler->chip->cores[0].counts.executed);
+    while (innermost(profiler))
+        end_innermost(profiler, time);
+    return time;
+}
