@@ -3,15 +3,33 @@
 #include "compiler-support/spice/outline.h"
 #include "compiler-support/spice/words.h"
 
+/* No load or store reaches such a global but by its name. LLVM's proof of that gives up on pointers
+ * that a loop chases. */
+static bool is_only_named(LLVMValueRef address)
+{
+    if (!LLVMIsAGlobalVariable(address) || LLVMGetLinkage(address) != LLVMInternalLinkage)
+        return false;
+    for (LLVMUseRef use = LLVMGetFirstUse(address); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (bridge_plain_address(user) != address ||
+            (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) == address))
+            return false;
+    }
+    return true;
+}
+
 static bool is_isolated(const struct loop *loop, GPtrArray *instructions, LLVMValueRef store)
 {
     LLVMValueRef address = bridge_plain_address(store);
     bool can_preload =
         loop_dereferences(loop, bridge_strip_constant_offsets(address), loop->preheader);
+    bool only_named = is_only_named(address);
     for (guint i = 0; i < instructions->len; i++) {
         LLVMValueRef instruction = instructions->pdata[i];
-        if (bridge_plain_address(instruction) == address &&
-            ir_access_type(instruction) == ir_access_type(store))
+        LLVMValueRef other = bridge_plain_address(instruction);
+        if (only_named && other && other != address)
+            continue;
+        if (other == address && ir_access_type(instruction) == ir_access_type(store))
             can_preload = can_preload || loop_can_preload(loop, instruction);
         else if (loop_may_touch(loop, instruction, store))
             return false;

@@ -124,9 +124,30 @@ static decision key_is_equal(struct decisions *decisions, const struct key *key)
     return decision_not(decisions, decision_or(decisions, key->less, key->greater));
 }
 
+/* Whether the variable only says that there is an incumbent: it starts vacant, and has one other
+ * value. Setting it again then selects nothing. */
+static bool is_found_flag(const struct selection *selection, unsigned variable)
+{
+    LLVMValueRef test = selection->vacancy_test;
+    if (!test || selection_variable(selection, test) >= 0)
+        return test && selection_variable(selection, test) == (int)variable;
+    LLVMValueRef first =
+        ir_incoming(selection->influence->live_ins->pdata[variable], selection->loop->preheader);
+    g_autoptr(GPtrArray) values = selection_new_values(selection, variable);
+    bool is_flag =
+        selection_variable(selection, LLVMGetOperand(test, 0)) == (int)variable &&
+        first == LLVMGetOperand(test, 1) &&
+        LLVMGetICmpPredicate(test) == (selection->vacant_outcome ? LLVMIntEQ : LLVMIntNE);
+    for (guint i = 0; i < values->len; i++)
+        is_flag &= LLVMIsAConstantInt(values->pdata[i]) && values->pdata[i] == values->pdata[0];
+    return is_flag;
+}
+
 /* When keeping the variable and taking its new value come to the same. */
 static decision is_indifferent(const struct selection *selection, unsigned variable)
 {
+    if (is_found_flag(selection, variable))
+        return decision_not(selection->decisions, selection->vacant);
     for (guint i = 0; i < selection->keys->len; i++) {
         const struct key *key = &g_array_index(selection->keys, struct key, i);
         if (key->order != ORDER_FLOAT &&
@@ -155,9 +176,12 @@ static bool record_step(struct proof *proof, struct step *step, LLVMValueRef *st
 
     /* It selects when any variable changes; no other may then keep a different value. */
     decision selects = DECISION_FALSE;
-    for (unsigned i = 0; i < count; i++)
-        selects = decision_or(decisions, selects,
-                              decision_and(decisions, g_array_index(takes, decision, i), reached));
+    for (unsigned i = 0; i < count; i++) {
+        decision changes = decision_and(decisions, g_array_index(takes, decision, i), reached);
+        if (is_found_flag(selection, i))
+            changes = decision_and(decisions, changes, selection->vacant);
+        selects = decision_or(decisions, selects, changes);
+    }
     for (unsigned i = 0; i < count; i++) {
         decision lags =
             decision_if(decisions, g_array_index(takes, decision, i), DECISION_FALSE, selects);
@@ -178,22 +202,27 @@ static bool prove_step(struct proof *proof, LLVMValueRef *state)
     g_autofree LLVMValueRef *taken = g_new0(LLVMValueRef, count);
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     struct step step = {.selection = selection, .base = base, .taken = taken, .known = known};
-    bool keeps_any = false;
     for (unsigned i = 0; i < count; i++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         if (!trace_sources(proof, &step, i, state[i], seen))
             return false;
-        keeps_any |= base[i] != NULL;
+        if (base[i])
+            step.start = LLVMGetInstructionParent(base[i]);
     }
-    if (!keeps_any) {
+    if (!step.start) {
         decision always = DECISION_TRUE;
         g_array_append_val(proof->steps, always);
         return true;
     }
-    if (!is_junction_state(selection, base))
-        return false;
-    step.start = LLVMGetInstructionParent(base[0]);
-    return record_step(proof, &step, state) && prove_state(proof, base);
+    /* A variable that never keeps its value, such as a flag for the first iteration. */
+    g_autoptr(GPtrArray) phis = ir_phis(step.start);
+    for (guint i = 0; i < phis->len; i++) {
+        int variable = selection_variable(selection, phis->pdata[i]);
+        if (variable >= 0 && !base[variable])
+            base[variable] = phis->pdata[i];
+    }
+    return is_junction_state(selection, base) && record_step(proof, &step, state) &&
+           prove_state(proof, base);
 }
 
 static bool prove_edge(struct proof *proof, LLVMValueRef *junction, LLVMBasicBlockRef from)

@@ -155,12 +155,26 @@ static decision compare_integers(struct step *step, LLVMIntPredicate predicate, 
     return compare_key(step, left, right, row->outcomes, row->order, false);
 }
 
+/* The value of `test`, which has `outcome` exactly while there is no incumbent. */
+static decision vacancy(struct step *step, LLVMValueRef test, bool outcome)
+{
+    struct selection *selection = step->selection;
+    if (!selection->vacancy_test) {
+        selection->vacancy_test = test;
+        selection->vacant_outcome = outcome;
+        selection->vacant = decision_new_variable(selection->decisions);
+    }
+    if (outcome != selection->vacant_outcome ||
+        !mirrors(step, test, selection->vacancy_test, NULL, 0))
+        return fail(step);
+    return outcome ? selection->vacant : decision_not(selection->decisions, selection->vacant);
+}
+
 /* A test of a variable against a constant means "no incumbent" if no new value can give that
  * outcome. */
 static decision test_vacancy(struct step *step, LLVMValueRef test, LLVMValueRef taken)
 {
-    struct selection *selection = step->selection;
-    const struct loop *loop = selection->loop;
+    const struct loop *loop = step->selection->loop;
     LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
     LLVMValueRef constant = LLVMGetOperand(test, 1);
     bool is_object = LLVMIsAConstantPointerNull(constant) &&
@@ -170,14 +184,7 @@ static decision test_vacancy(struct step *step, LLVMValueRef test, LLVMValueRef 
     if (!outcome && !(is_object && predicate == LLVMIntNE) &&
         !loop_proves(loop, predicate, taken, constant))
         return fail(step);
-    if (!selection->vacancy_test) {
-        selection->vacancy_test = test;
-        selection->vacant_outcome = outcome;
-        selection->vacant = decision_new_variable(selection->decisions);
-    }
-    if (!mirrors(step, test, selection->vacancy_test, NULL, 0))
-        return fail(step);
-    return outcome ? selection->vacant : decision_not(selection->decisions, selection->vacant);
+    return vacancy(step, test, outcome);
 }
 
 static decision comparison(struct step *step, LLVMValueRef test)
@@ -294,9 +301,13 @@ static decision find_truth(struct step *step, void *condition)
 static decision truth(struct step *step, LLVMValueRef condition)
 {
     struct selection *selection = step->selection;
-    if (LLVMGetTypeKind(LLVMTypeOf(condition)) != LLVMIntegerTypeKind ||
-        selection_variable(selection, condition) >= 0)
+    if (LLVMGetTypeKind(LLVMTypeOf(condition)) != LLVMIntegerTypeKind)
         return fail(step);
+    int variable = selection_variable(selection, condition);
+    if (variable >= 0) /* a flag such as "found" */
+        return LLVMIsAConstantInt(step->taken[variable])
+                   ? vacancy(step, condition, LLVMIsNull(step->taken[variable]))
+                   : fail(step);
     if (LLVMIsAConstantInt(condition))
         return LLVMIsNull(condition) ? DECISION_FALSE : DECISION_TRUE;
     if (is_influenced(step, condition))

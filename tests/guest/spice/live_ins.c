@@ -134,6 +134,52 @@ SCENARIO key_behind_pointer(struct node *list, int round)
     return best ? best->value : -1;
 }
 
+SCENARIO found_flag(struct node *list, int round)
+{
+    int found = 0, least = 0, id = 0;
+    for (; list; list = list->next) { /* spice: predicted, selection of 3 by 1 key */
+        if (list->id % 50 == round && (!found || list->weight < least)) {
+            found = 1;
+            least = list->weight;
+            id = list->id;
+        }
+    }
+    return found ? id : -1;
+}
+
+SCENARIO first_flag(struct node *list, int round)
+{
+    int first = 1, most = round, id = 0;
+    for (; list; list = list->next) { /* spice: predicted, selection of 3 by 1 key */
+        if (first || list->weight >= most) {
+            most = list->weight;
+            id = list->id;
+        }
+        first = 0;
+    }
+    return id;
+}
+
+static struct node *heaviest;
+static int heaviest_weight;
+
+SCENARIO find_heaviest(struct node *list)
+{
+    for (; list; list = list->next) { /* spice: predicted, selection of 3 by 1 key */
+        if (list->weight >= heaviest_weight) {
+            heaviest_weight = list->weight;
+            heaviest = list;
+        }
+    }
+    return 0;
+}
+
+SCENARIO best_in_globals(struct node *list, int round)
+{
+    heaviest_weight = round % 9;
+    return find_heaviest(list) + heaviest->value + heaviest_weight;
+}
+
 SCENARIO two_keys(struct node *list, int round UNUSED)
 {
     int least = INT_MAX, id = 0;
@@ -336,6 +382,9 @@ int main(int argc, char **argv)
         ENTRY(float_minimum_from_none),
         ENTRY(float_breaks_ties),
         ENTRY(key_behind_pointer),
+        ENTRY(found_flag),
+        ENTRY(first_flag),
+        ENTRY(best_in_globals),
         ENTRY(two_keys),
         ENTRY(no_order),
         ENTRY(payload_tells_ties),
