@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-from workloads import (Statistics, Workload, all_workloads, compile_workload, run, simulate,
-                       spice_options)
+from workloads import (SIZES, Statistics, Workload, all_workloads, compile_workload, run,
+                       simulate, spice_options)
 
-MODES = {"functional": ["--functional"], "timed": ["--set", "cores=1"], "speculating": []}
+MODES: dict[str, list[str]] = {
+    "functional": ["--functional"], "timed": ["--set", "cores=1"], "speculating": []}
 SLOTS_PER_BUNDLE = 3
 
 
@@ -65,7 +66,7 @@ def main() -> None:
     workloads = all_workloads()
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help="default: all")
-    parser.add_argument("--input", choices=["test", "train", "bench"], default="bench")
+    parser.add_argument("--input", choices=SIZES, default="bench")
     parser.add_argument("--repeats", type=int, choices=range(1, 10), default=1, metavar="N",
                         help="keep the fastest of N runs")
     chosen = parser.parse_args()

@@ -4,11 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from workloads import Statistics, all_workloads, compile_workload, simulate, spice_options
-
-
-def region_cycles(statistics: Statistics) -> int:
-    return sum(region["cycles"] for region in statistics["regions"])
+from workloads import all_workloads, compile_workload, simulate, spice_options
 
 
 def main() -> None:
@@ -25,15 +21,13 @@ def main() -> None:
         print("\nSequential: spmtcc list_minimum.c", flush=True)
         plain_run, plain = simulate(compile_workload(workload, folder / "plain"), arguments)
         print(f"\nSpeculative: spmtcc {' '.join(spice)} list_minimum.c", flush=True)
-        spice_run, fast = simulate(compile_workload(workload, folder / "spice", *spice), arguments)
-        marked_program = compile_workload(workload, folder / "marked", *spice, "--markers-only")
-        _, marked = simulate(marked_program, arguments, "--quiet")
+        marked = compile_workload(workload, folder / "marked", *spice, "--markers-only")
+        fast_run, fast = simulate(compile_workload(workload, folder / "spice", *spice), arguments,
+                                  "--baseline", str(marked))
 
-    if plain_run.output != spice_run.output:
-        sys.exit(f"The outputs differ:\n{plain_run.output!r}\n{spice_run.output!r}")
+    if plain_run.output != fast_run.output:
+        sys.exit(f"The outputs differ:\n{plain_run.output!r}\n{fast_run.output!r}")
     print(f"\nThe outputs match:\n{plain_run.output.decode()}")
-    print(f"The search is {region_cycles(marked) / marked['cycles']:.1%} of the sequential run, "
-          f"and runs {region_cycles(marked) / region_cycles(fast):.2f} times as fast.")
     print(f"Whole-program speed-up on {fast['config']['cores']} cores: "
           f"{plain['cycles'] / fast['cycles']:.2f}x ({plain['cycles']} / {fast['cycles']} cycles)")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).resolve().parents[2] / "workloads"
+SIZES = ("test", "train", "bench")
 
 Statistics = dict[str, Any]
 
@@ -31,10 +32,11 @@ class Run:
 
 def all_workloads() -> dict[str, Workload]:
     rows = json.loads((FOLDER / "workloads.json").read_text())["workloads"]
-    return {row["name"]: Workload(row["name"], [FOLDER / name for name in row["sources"]],
-                                  row["flags"],
-                                  {size: shlex.split(row[size]) for size in ("test", "train", "bench")},
-                                  row.get("loop"))
+    return {row["name"]: Workload(name=row["name"],
+                                  sources=[FOLDER / name for name in row["sources"]],
+                                  flags=row["flags"],
+                                  inputs={size: shlex.split(row[size]) for size in SIZES},
+                                  loop=row.get("loop"))
             for row in rows}
 
 
@@ -55,7 +57,8 @@ def spice_options(workload: Workload) -> list[str]:
 
 
 def compile_workload(workload: Workload, program: Path, *options: str) -> Path:
-    run(tool("compiler-support/spmtcc"), *options, *workload.sources, *workload.flags, "-o", program)
+    compiler = tool("compiler-support/spmtcc")
+    run(compiler, *options, *workload.sources, *workload.flags, "-o", program)
     return program
 
 

@@ -70,9 +70,8 @@ bool baseline_finish(struct baseline *baseline, json_t *statistics, GError **err
 {
     json_auto_t *digests = digests_of(baseline->journal);
     journal_free(baseline->journal);
-    FILE *results = fdopen(baseline->results, "r");
-    json_auto_t *report = json_loadf(results, 0, NULL);
-    fclose(results);
+    json_auto_t *report = json_loadfd(baseline->results, 0, NULL);
+    close(baseline->results);
     waitpid(baseline->child, NULL, 0);
     if (!report)
         return fail(error, "was killed before it finished");

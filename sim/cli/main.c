@@ -31,8 +31,9 @@ static int disassemble(struct chip *chip, const struct options *options, GError 
     return STATUS_SIMULATOR_ERROR;
 }
 
-static bool check_outputs(const struct options *options, GError **error)
+static bool check_outputs(const struct simulation *simulation, GError **error)
 {
+    const struct options *options = simulation->options;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)options->command);
     if (options->config)
@@ -40,7 +41,12 @@ static bool check_outputs(const struct options *options, GError **error)
     if (options->baseline)
         g_strv_builder_add(builder, options->baseline);
     g_auto(GStrv) inputs = g_strv_builder_end(builder);
-    return !options->stats || output_file_check(options->stats, inputs, error);
+    const char *const outputs[] = {options->stats, simulation->profile_path};
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
+        if (outputs[i] && !output_file_check(outputs[i], inputs, error))
+            return false;
+    }
+    return true;
 }
 
 static void notice_missing_hardware(const struct chip *chip)
@@ -66,7 +72,7 @@ static int simulate(struct simulation *simulation, GError **error)
 {
     const struct options *options = simulation->options;
     struct baseline baseline;
-    if (!check_outputs(options, error) ||
+    if (!check_outputs(simulation, error) ||
         (options->baseline && !baseline_start(&baseline, simulation, error)))
         return STATUS_SIMULATOR_ERROR;
     if (!options->quiet)
@@ -80,6 +86,12 @@ static int simulate(struct simulation *simulation, GError **error)
     g_autofree char *summary = summary_text(statistics);
     if (!options->quiet)
         fputs(summary, stderr);
+    if (simulation->profile) {
+        if (!output_file_write(simulation->profile_path, simulation->profile, error))
+            return STATUS_SIMULATOR_ERROR;
+        if (!options->quiet)
+            fprintf(stderr, "profile       %s\n", simulation->profile_path);
+    }
     if (options->stats) {
         g_autofree char *json = json_dumps(statistics, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
         g_autofree char *text = g_strconcat(json, "\n", NULL);

@@ -46,6 +46,8 @@ bool options_parse(struct options *options, char **argv, GError **error)
          "Also run this build on the same input, and print the speed-ups over it", "PROGRAM"},
         {"stats", 0, 0, G_OPTION_ARG_FILENAME, &options->stats, "Write the results as JSON",
          "FILE"},
+        {"profile", 0, 0, G_OPTION_ARG_FILENAME, &options->profile,
+         "Where a program built with --profile-generate writes (default: spmt.profile)", "FILE"},
         {"disassemble", 0, 0, G_OPTION_ARG_FILENAME, &options->disassemble,
          "Show a function's bundles, stops, predicates and markers, and exit", "FUNCTION"},
         {"env", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->environment,
@@ -75,6 +77,7 @@ void options_clear(struct options *options)
     g_strfreev(options->environment);
     g_free(options->stats);
     g_free(options->baseline);
+    g_free(options->profile);
     g_free(options->disassemble);
     g_strfreev(options->command);
 }

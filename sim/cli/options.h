@@ -9,6 +9,7 @@ struct options {
     char **environment;
     char *stats;
     char *baseline;
+    char *profile;
     char *disassemble;
     gboolean print_config, functional, lockstep, check, quiet, version;
     char **command; /* the program and its arguments; may be empty */

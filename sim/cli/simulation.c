@@ -1,13 +1,32 @@
 #include "sim/cli/simulation.h"
 
+#include "isa/probe.h"
 #include "sim/stats/ending_report.h"
 #include "sim/stats/statistics.h"
+
+static bool choose_profile_path(struct simulation *simulation, GError **error)
+{
+    const struct options *options = simulation->options;
+    size_t size;
+    bool instrumented = program_section(simulation->program, PROBE_SECTION, &size) != NULL;
+    if (instrumented ? options->check || options->baseline || options->lockstep
+                     : options->profile != NULL) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "%s was %s", simulation->path,
+                    instrumented ? "built with --profile-generate, and can only be profiled"
+                                 : "not built with --profile-generate, so it gives no profile");
+        return false;
+    }
+    if (instrumented)
+        simulation->profile_path = options->profile ? options->profile : "spmt.profile";
+    return true;
+}
 
 bool simulation_open(struct simulation *simulation, const struct options *options,
                      const struct config *machine, const char *path, GError **error)
 {
-    *simulation = (struct simulation){options, path, program_open(path, error), NULL, NULL};
-    if (!simulation->program)
+    *simulation =
+        (struct simulation){.options = options, .path = path, .program = program_open(path, error)};
+    if (!simulation->program || !choose_profile_path(simulation, error))
         return false;
     char *const no_variables[] = {NULL};
     struct chip_launch launch = {
@@ -15,11 +34,15 @@ bool simulation_open(struct simulation *simulation, const struct options *option
         .program = simulation->program,
         .arguments = options->command,
         .environment = options->environment ? options->environment : no_variables,
-        .timed = !options->functional,
+        .timed = !options->functional && !simulation->profile_path,
     };
     simulation->chip = chip_new(&launch, error);
     if (!simulation->chip)
         return false;
+    if (simulation->profile_path) {
+        simulation->profiler = profiler_attach(simulation->chip, error);
+        return simulation->profiler != NULL;
+    }
     if (!options->check || path != options->command[0])
         return true;
     simulation->checker = checker_attach(simulation->chip, &launch, error);
@@ -28,6 +51,9 @@ bool simulation_open(struct simulation *simulation, const struct options *option
 
 void simulation_close(struct simulation *simulation)
 {
+    if (simulation->profiler)
+        g_free(profiler_finish(simulation->profiler));
+    g_free(simulation->profile);
     if (simulation->checker)
         checker_free(simulation->checker);
     if (simulation->chip)
@@ -46,6 +72,8 @@ json_t *simulation_run(struct simulation *simulation)
         platform = platform_run(chip, &chip->config, lockstep);
     else
         chip_run_functional(chip);
+    if (simulation->profiler)
+        simulation->profile = profiler_finish(g_steal_pointer(&simulation->profiler));
     struct host_facts host = {
         .program = simulation->path,
         .mode = !chip->timed ? "functional"

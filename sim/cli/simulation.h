@@ -3,6 +3,7 @@
 
 #include "sim/check/checker.h"
 #include "sim/cli/options.h"
+#include "sim/profile/profiler.h"
 
 struct simulation {
     const struct options *options;
@@ -10,6 +11,9 @@ struct simulation {
     struct program *program;
     struct chip *chip;
     struct checker *checker;
+    struct profiler *profiler;
+    const char *profile_path; /* NULL unless the program is instrumented */
+    char *profile;            /* after the run */
 };
 
 /* Loads the program at `path`, with the arguments in `options`. --check applies only to the program

@@ -106,8 +106,15 @@ ALWAYS_INLINE bool cross(struct core *core, const struct block *from, struct blo
     return true;
 }
 
-#define DISPATCH() goto *handlers[op->code]
-#define NEXT() goto *handlers[(++op)->code]
+#define DISPATCH()                                                                                 \
+    do {                                                                                           \
+        goto *handlers[op->code];                                                                  \
+    } while (0)
+#define NEXT()                                                                                     \
+    do {                                                                                           \
+        op++;                                                                                      \
+        DISPATCH();                                                                                \
+    } while (0)
 
 /* Leaves the block by `op`, having run the instructions before `done`. */
 #define LEAVE(to, done, slow_path)                                                                 \

@@ -5,8 +5,9 @@ void region_clocks_mark(struct region_clocks *regions, unsigned region, bool beg
 {
     struct region_clock *clock = &regions->clocks[region];
     if (!begins) {
-        if (clock->depth && --clock->depth == 0)
+        if (clock->depth == 1)
             clock->cycles += now - clock->started;
+        clock->depth -= clock->depth > 0;
         return;
     }
     /* A recursive invocation lies deeper in the stack; otherwise longjmp left the last one. */

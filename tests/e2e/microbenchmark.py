@@ -6,7 +6,7 @@ from tools import assemble, simulate
 TRIPS = 240
 
 # s11 counts the trips, and s10 points at zeroed, aligned memory. The loop's own three operations
-# are an add, a compare that waits a cycle for it, and a branch: two cycles if there is nothing else.
+# are an add, a compare that waits a cycle for it, and a branch: two cycles by themselves.
 PROGRAM = """
     .macro send cores, word
     .insn r 0x0b, 0, 6, x0, \\cores, \\word

@@ -1,4 +1,4 @@
-"""--check, on regions whose gated path is wrong on purpose, and on programs that are hard to follow."""
+"""--check, on regions whose gated path is wrong on purpose, and on a program hard to follow."""
 import pytest
 from tools import GUEST, assemble, clang, outside_host, simulate
 

@@ -1,4 +1,4 @@
-"""Each latency, port limit and penalty of the core, against a count derived from docs/machine.md."""
+"""Each latency, port limit and penalty of the core, with counts derived from docs/machine.md."""
 import pytest
 from microbenchmark import cycles_per_trip, repeat
 

@@ -76,7 +76,8 @@ def stream(folder, access, **settings):
     return cycles_per_trip(folder, body, "mv a1, s10", trips=512, **settings)
 
 
-@pytest.mark.parametrize("access, key", [("ld", "l2__outstanding_loads"), ("sd", "l2__store_buffer")])
+@pytest.mark.parametrize("access, key", [("ld", "l2__outstanding_loads"),
+                                         ("sd", "l2__store_buffer")])
 @pytest.mark.parametrize("entries", [1, 4, 16])
 def test_misses_overlap_up_to_their_limit(tmp_path, access, key, entries):
     # Each entry is taken for a whole trip to memory. A bus as wide as a line keeps out of the way.

@@ -11,7 +11,7 @@ BUILD = Path(os.environ.get("SPMT_BUILD", ROOT / "build")).resolve()
 SPMTSIM = BUILD / "sim" / "spmtsim"
 SPMTCC = BUILD / "compiler-support" / "spmtcc"
 CLANG = ["clang-19", "--target=riscv64-linux-gnu", "-march=rv64gc", "-static", "-fuse-ld=lld"]
-TIME_LIMIT = 300  # seconds; only a hang reaches it
+TIME_LIMIT = int(os.environ.get("SPMT_TIME_LIMIT", 300))  # seconds; only a hang reaches it
 
 
 @dataclass

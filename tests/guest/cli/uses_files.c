@@ -22,6 +22,8 @@ int main(void)
         sum += letter;
 
     int log = open("log", O_RDWR | O_APPEND);
+    if (log < 0)
+        return 1;
     struct iovec parts[] = {{first, 2}, {second, 2}};
     const char *mapped = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, log, 0);
     if (readv(log, parts, 2) != 4 || mapped == MAP_FAILED || write(log, "more", 4) != 4)

@@ -27,7 +27,8 @@ static long run_chunk(unsigned char *memory, long chunk)
         uint64_t choice = next_random(&state);
         unsigned char *at = memory + ((choice >> 8) + (digest & 1)) % bytes;
         uint64_t value = choice & 0x80 ? digest : digest & 1;
-#define LOAD(instruction) __asm__ volatile(instruction : "=r"(value) : "r"(at) : "memory", "ft0")
+#define LOAD(instruction)                                                                          \
+    __asm__ volatile("" instruction "" : "=r"(value) : "r"(at) : "memory", "ft0")
 #define STORE(instruction)                                                                         \
     __asm__ volatile(instruction " %0, 0(%1)" ::"r"(value), "r"(at) : "memory")
         // clang-format off

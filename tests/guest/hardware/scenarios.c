@@ -211,8 +211,8 @@ static void unmapping(void)
     long *page = pointer = mmap(NULL, 4096, PROT_READ | PROT_WRITE, flags, -1, 0);
     *page = 7;
     start_and_wait(1, follow_pointer);
-    (void)mmap(page, 4096, PROT_READ, flags | MAP_FIXED, -1, 0);
-    printf("%ld\n", join(1));
+    if (mmap(page, 4096, PROT_READ, flags | MAP_FIXED, -1, 0) == page)
+        printf("%ld\n", join(1));
 }
 
 static volatile long large[1 << 17];
