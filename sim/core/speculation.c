@@ -64,6 +64,11 @@ static void roll_back(struct core *core, enum squash_cause cause, int64_t now, u
     core_redirect(core, core->hart.pc, now, USE_SQUASHED);
 }
 
+void speculation_discard(struct core *core, int64_t now)
+{
+    roll_back(core, SQUASH_DISCARD, now, UINT64_MAX);
+}
+
 static void restart(struct core *core, enum squash_cause cause, int64_t now)
 {
     roll_back(core, cause, now, ++core->speculation.restarts);
@@ -233,7 +238,7 @@ bool speculation_run(struct core *core, const struct op *op)
     }
     if (op->code == OP_SPEC_DISCARD) {
         if (speculative)
-            roll_back(core, SQUASH_DISCARD, core->now + 1, UINT64_MAX);
+            speculation_discard(core, core->now + 1);
         return !speculative;
     }
     if (speculative)

@@ -10,5 +10,8 @@ void speculation_take_message(struct core *core, const struct bus_request *reque
 /* Sends a squash from `sender`, whose turn it is, to a thread that it has doomed. */
 void speculation_send_squash(struct core *sender, const struct tls_thread *thread);
 
+/* Squashes the core's thread, and resumes at its start outside speculation. */
+void speculation_discard(struct core *core, int64_t now);
+
 /* Undoes the core's speculative thread, and all the time that it has taken until `now`. */
 void speculation_squash(struct core *core, enum squash_cause cause, int64_t now);

@@ -1,8 +1,6 @@
 /* Between the cores and the Linux process. A functional run takes each instruction for a cycle. */
 #include "sim/core/chip.h"
-
-/* How long an alarm waits for core 0 to leave speculation. */
-enum { ALARM_RETRY_CYCLES = 100 };
+#include "sim/core/speculation.h"
 
 static int64_t present_cycle(const struct chip *chip, const struct core *core)
 {
@@ -36,10 +34,13 @@ void chip_ring_alarm(struct chip *chip)
     if (now < chip->alarm)
         return;
     chip->alarm = CYCLE_NEVER;
-    if (now >= next_expiry(chip) && !core->thread->speculative)
-        core_interrupt(core);
-    else
-        set_alarm(chip, now + ALARM_RETRY_CYCLES);
+    if (now < next_expiry(chip)) {
+        set_alarm(chip, now + 1);
+        return;
+    }
+    if (core->thread->speculative)
+        speculation_discard(core, now);
+    core_interrupt(core);
 }
 
 void chip_enter_process(struct chip *chip, struct core *core, const struct trap *trap)
