@@ -19,9 +19,11 @@ void branch_predictor_init(struct branch_predictor *predictor, const struct bran
     memset(predictor->counters, WEAKLY_NOT_TAKEN, model->counters);
     for (unsigned counter = 0; counter < 4; counter++) {
         bool says_taken = counter >= WEAKLY_TAKEN;
-        predictor->penalty[true][counter] =
-            says_taken ? model->taken_penalty : model->mispredict_penalty;
-        predictor->penalty[false][counter] = says_taken ? model->mispredict_penalty : 0;
+        predictor->steps[true][counter] = (struct counter_step){
+            MIN(counter + 1, 3), says_taken ? model->taken_penalty : model->mispredict_penalty,
+            !says_taken};
+        predictor->steps[false][counter] = (struct counter_step){
+            MAX(counter, 1) - 1, says_taken ? model->mispredict_penalty : 0, says_taken};
     }
 }
 

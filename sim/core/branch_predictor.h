@@ -14,7 +14,11 @@ struct branch_predictor {
     uint32_t *histories; /* each is the index of its counter, with the outcomes in the low bits */
     uint8_t *counters;
     uint32_t outcome_mask;
-    uint16_t penalty[2][4]; /* by outcome and counter */
+    struct counter_step {
+        uint8_t next;
+        uint16_t penalty;
+        uint32_t mispredictions;
+    } steps[2][4]; /* by outcome and counter */
     uint64_t mispredictions;
     uint64_t *targets;
     uint64_t *returns; /* a ring: a deep call overwrites the oldest */
@@ -29,12 +33,14 @@ static inline unsigned branch_predictor_conditional(struct branch_predictor *pre
                                                     uint32_t entry, bool taken)
 {
     uint32_t index = predictor->histories[entry];
-    unsigned counter = predictor->counters[index];
+    uint8_t *counter = &predictor->counters[index];
+    const struct counter_step *step = &predictor->steps[taken][*counter];
+    unsigned penalty = step->penalty;
     predictor->histories[entry] =
         index ^ ((index ^ (index << 1 | taken)) & predictor->outcome_mask);
-    predictor->counters[index] = taken ? counter + (counter < 3) : counter - (counter > 0);
-    predictor->mispredictions += (counter >> 1) ^ taken;
-    return predictor->penalty[taken][counter];
+    predictor->mispredictions += step->mispredictions;
+    *counter = step->next;
+    return penalty;
 }
 
 static inline void branch_predictor_call(struct branch_predictor *predictor, uint64_t return_pc)

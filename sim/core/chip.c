@@ -2,6 +2,7 @@
 
 #include "sim/core/interpreter.h"
 #include "sim/core/speculation.h"
+#include "sim/core/turns.h"
 
 #include <errno.h>
 
@@ -92,7 +93,8 @@ struct chip *chip_new(const struct chip_launch *launch, GError **error)
     chip->space.observer_context = chip;
     first->phase = PHASE_ENTERING;
     first->next = 0;
-    chip->turn_count = 1;
+    for (unsigned id = 0; id <= MAX_CORES; id++)
+        chip->turns[id] = id < chip->config.cores ? turn_of(&chip->cores[id]) : INT64_MAX;
     return chip;
 }
 

@@ -8,7 +8,7 @@
 #include "sim/core/watcher.h"
 #include "sim/process/process.h"
 
-enum { MAX_CORES = 64, CORE_BITS = 6 };
+enum { MAX_CORES = 64, CORE_BITS = 6, FEWEST_TURNS = 4 };
 
 enum outcome {
     OUTCOME_RUNNING,
@@ -35,12 +35,11 @@ struct chip {
     struct core *gate_core; /* the one that takes gate markers, if any does */
     struct core *acting;    /* whose turn it is */
     bool taking_turn;
+    bool threads_have_started; /* another core, or speculation */
     bool timed;
     bool speculates;
     int64_t until;
-    /* For each core with an event ahead, its cycle and then its number. The earliest is last. */
-    uint64_t turns[MAX_CORES];
-    unsigned turn_count;
+    uint64_t turns[MAX_CORES + 1]; /* see turns.h; those past the cores are later than any */
     struct bus_port bus;
     struct arrival *spare_arrivals;
     struct config config;

@@ -15,7 +15,7 @@ void core_init(struct core *core, struct chip *chip, unsigned id)
 {
     core->chip = chip;
     core->id = id;
-    core->next = CYCLE_NEVER;
+    core->next = core->next_arrival = CYCLE_NEVER;
     core->waiting = USE_IDLE;
     core->thread = &chip->tls.threads[id];
     core->channels = g_new(struct channel, chip->config.cores);
@@ -40,6 +40,7 @@ static void take_arrival(struct core *core)
     struct arrival *arrival = core->arrivals;
     const struct bus_request *request = &arrival->request;
     core->arrivals = arrival->next;
+    core->next_arrival = arrival->next ? arrival->next->cycle : CYCLE_NEVER;
     core->now = arrival->cycle;
     if (arrival->is_alarm) {
         chip_ring_alarm(core->chip);
@@ -53,18 +54,12 @@ static void take_arrival(struct core *core)
     chip_recycle(core->chip, arrival);
 }
 
-void core_step(struct core *core, int64_t limit)
+void core_step(struct core *core)
 {
-    core->limit = limit;
-    if (core->arrivals) {
-        if (core->arrivals->cycle <= core->next) {
-            take_arrival(core);
-            return;
-        }
-        core->limit = MIN(limit, core->arrivals->cycle - 1);
-    }
-    if (core->thread->speculative)
-        interpret_speculative(core);
+    if (core->next_arrival <= core->next)
+        take_arrival(core);
+    else if (core->chip->threads_have_started)
+        interpret_parallel(core);
     else
         interpret_timed(core);
 }

@@ -81,6 +81,7 @@ struct core {
     /* The last cycle in which it may take turns before others have theirs. A functional run counts
      * instructions instead, and stops between blocks. */
     int64_t limit;
+    int64_t next_arrival;
     enum cycle_use waiting;
     bool held; /* an operation or a fetch will be tried again after the next arrival */
 
@@ -105,21 +106,14 @@ struct core {
 void core_init(struct core *core, struct chip *chip, unsigned id);
 void core_destroy(struct core *core);
 
-/* The cycle of its next turn or arrival. */
-static inline int64_t core_next_event(const struct core *core)
-{
-    return core->arrivals && core->arrivals->cycle < core->next ? core->arrivals->cycle
-                                                                : core->next;
-}
-
 /* Those that it has executed before `op`. */
 static inline uint64_t core_instructions_so_far(const struct core *core)
 {
     return core->counts.executed + (core->phase == PHASE_RUNNING ? core->op - core->block->ops : 0);
 }
 
-/* Takes the arrival that is next, or else turns up to cycle `limit`. */
-void core_step(struct core *core, int64_t limit);
+/* Takes the arrival that is next, or else turns: its own, and then perhaps those of other cores. */
+void core_step(struct core *core);
 
 /* Makes the operation or fetch whose turn it is wait for the next arrival. Returns false, as do all
  * of the core's functions when it cannot go on for now. */

@@ -1,5 +1,5 @@
 #define INTERPRET interpret_functional
 #define TIMED 0
-#define SPECULATIVE 0
+#define PARALLEL 0
 #define WATCHED 0
 #include "sim/core/interpreter_loop.h"

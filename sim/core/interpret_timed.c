@@ -1,5 +1,5 @@
 #define INTERPRET interpret_timed
 #define TIMED 1
-#define SPECULATIVE 0
+#define PARALLEL 0
 #define WATCHED 0
 #include "sim/core/interpreter_loop.h"

@@ -5,6 +5,6 @@
 #include "sim/core/core.h"
 
 void interpret_functional(struct core *core);
-void interpret_watched(struct core *core); /* functional, with a watcher */
-void interpret_timed(struct core *core);
-void interpret_speculative(struct core *core);
+void interpret_watched(struct core *core);  /* functional, with a watcher */
+void interpret_timed(struct core *core);    /* one core, not speculative */
+void interpret_parallel(struct core *core); /* goes on with whichever core is next */

@@ -1,8 +1,8 @@
 /* The interpreter. Its includer defines INTERPRET, the function's name, and the switches
- * TIMED, SPECULATIVE and WATCHED.
+ * TIMED, PARALLEL and WATCHED.
  *
  * Each operation ends by jumping to the next one's handler. The handlers come from the rows of
- * instructions.def, and their macros use the loop's own variables: `core`, `reg`, `block`, `op` and
+ * instructions.def, and their macros use the loop's own variables: `core`, `reg`, `op` and
  * `slack`. What is here is only the case in which nothing misses and nothing is late. */
 #include "isa/semantics.h"
 #include "sim/core/chip.h"
@@ -11,6 +11,7 @@
 #include "sim/core/memory_access.h"
 #include "sim/core/scoreboard.h"
 #include "sim/core/special.h"
+#include "sim/core/turns.h"
 
 #include <signal.h>
 
@@ -40,16 +41,17 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory,
     }
     bool hits = !past_l1 && op->cycle <= *slack && cache_is_hot(&core->caches.l1d, address, size);
     struct version *version = NULL;
-    if (SPECULATIVE && G_LIKELY(hits)) {
+    bool speculative = PARALLEL && core->caches.order;
+    if (speculative && G_LIKELY(hits)) {
         version = version_set_find_recent(&core->thread->versions, address);
         hits = version != NULL;
     }
     if (G_LIKELY(hits)) {
-        *value = SPECULATIVE ? version_read(version, address, size, op->site)
+        *value = speculative ? version_read(version, address, size, op->site)
                              : bytes_read(memory + address, size);
     } else {
         if (yields(core, op, *slack) ||
-            !(SPECULATIVE ? past_l1 ? core_load_version_past_l1 : core_load_version
+            !(speculative ? past_l1 ? core_load_version_past_l1 : core_load_version
               : past_l1   ? core_load_past_l1
                           : core_load)(core, op, address, size))
             return false;
@@ -73,8 +75,8 @@ ALWAYS_INLINE bool store(struct core *core, struct op *op, uint8_t *memory, int6
         bytes_write(memory + address, size, value);
         return true;
     }
-    if (G_LIKELY(!SPECULATIVE && op->cycle <= *slack &&
-                 cache_is_hot(&core->caches.l2, address, size) && !core->chip->tls.store.live)) {
+    if (G_LIKELY(op->cycle <= *slack && cache_is_hot(&core->caches.l2, address, size) &&
+                 !(PARALLEL && (core->caches.order | core->chip->tls.store.live)))) {
         bytes_write(memory + address, size, value);
     } else {
         if (yields(core, op, *slack) || !core_store(core, op, address, size, value))
@@ -137,9 +139,8 @@ void INTERPRET(struct core *core)
         [OP_RETURN] = &&run_RETURN,
         [OP_FALL_THROUGH] = &&fall_through,
     };
-    uint64_t *const reg = core->hart.reg;
+    uint64_t *reg = core->hart.reg;
     uint8_t *const memory = core->chip->space.base;
-    struct branch_predictor *const predictor = &core->predictor;
     struct op *op;
     int64_t slack;
     unsigned penalty;
@@ -153,7 +154,7 @@ resume:
             if ((int64_t)core->counts.executed > core->limit)
                 return;
         } else if (!front_end_advance(core)) {
-            return;
+            goto stopped;
         }
     }
     op = core->op;
@@ -188,22 +189,22 @@ run_##name: {                                                                   
 run_##name: {                                                                                      \
     uint64_t value;                                                                                \
     if (!load(core, op, memory, &slack, size, (unit) == UNIT_FLOAT_LOAD, &value))                  \
-        return;                                                                                    \
+        goto stopped;                                                                              \
     reg[op->rd] = meaning_##name(value);                                                           \
     NEXT();                                                                                        \
 }
 #define STORE(name, mnemonic, bits, operands, unit, size)                                          \
 run_##name:                                                                                        \
     if (!store(core, op, memory, &slack, size))                                                    \
-        return;                                                                                    \
+        goto stopped;                                                                              \
     NEXT();
 #define BRANCH(name, ...)                                                                          \
 run_##name:                                                                                        \
     if (meaning_##name(reg[op->rs1], reg[op->rs2])) {                                              \
-        penalty = TIMED ? branch_predictor_conditional(predictor, op->immediate, true) : 0;        \
+        penalty = TIMED ? branch_predictor_conditional(&core->predictor, op->immediate, true) : 0;        \
         LEAVE(op->link, op + 1, leave_directly);                                                   \
     }                                                                                              \
-    penalty = TIMED ? branch_predictor_conditional(predictor, op->immediate, false) : 0;           \
+    penalty = TIMED ? branch_predictor_conditional(&core->predictor, op->immediate, false) : 0;           \
     if (G_UNLIKELY((++op)->code != OP_FALL_THROUGH))                                                 \
         goto next_way;                                                                             \
     LEAVE(op->link, op, leave_directly);                                                           \
@@ -227,6 +228,16 @@ run_ILLEGAL: run_UNFETCHABLE:
     // clang-format on
     core->op = op;
     if ((TIMED && !scoreboard_take_turn(core, op)) || !core_run_special(core))
+        goto stopped;
+    goto resume;
+
+stopped:
+    if (!PARALLEL)
+        return;
+    turns_requeue(core->chip, core);
+    core = turns_begin(core->chip);
+    reg = core->hart.reg;
+    if (G_UNLIKELY(core->next > core->limit))
         return;
     goto resume;
 
@@ -247,7 +258,7 @@ run_PROBE:
 
 run_GATE:
     if (core == core->chip->gate_core) {
-        penalty = predictor->model.taken_penalty;
+        penalty = core->predictor.model.taken_penalty;
         LEAVE(op->link, op + 1, leave_directly);
     }
     op++;
@@ -258,21 +269,21 @@ fall_through:
 run_JAL:
     reg[op->rd] = core->block->end;
     if (TIMED && is_link_register(op->rd))
-        branch_predictor_call(predictor, core->block->end);
-    penalty = predictor->model.taken_penalty;
+        branch_predictor_call(&core->predictor, core->block->end);
+    penalty = core->predictor.model.taken_penalty;
     LEAVE(op->link, op + 1, leave_directly);
 
 run_JALR:
     target = (reg[op->rs1] + op->immediate) & ~UINT64_C(1);
     reg[op->rd] = core->block->end;
     if (TIMED && is_link_register(op->rd))
-        branch_predictor_call(predictor, core->block->end);
-    penalty = TIMED ? branch_predictor_indirect(predictor, core->block->end, target) : 0;
+        branch_predictor_call(&core->predictor, core->block->end);
+    penalty = TIMED ? branch_predictor_indirect(&core->predictor, core->block->end, target) : 0;
     LEAVE(code_cache_recent(&core->chip->code, target), op + 1, leave_for_target);
 
 run_RETURN:
     target = (reg[op->rs1] + op->immediate) & ~UINT64_C(1);
-    penalty = TIMED ? branch_predictor_return(predictor, target) : 0;
+    penalty = TIMED ? branch_predictor_return(&core->predictor, target) : 0;
     LEAVE(code_cache_recent(&core->chip->code, target), op + 1, leave_for_target);
 
 leave_directly:

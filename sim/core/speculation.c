@@ -31,6 +31,7 @@ static void commit_if_allowed(struct core *core);
 static void begin(struct core *core, uint64_t rank)
 {
     struct speculation *speculation = &core->speculation;
+    core->chip->threads_have_started = true;
     control_registers_inherit(core);
     tls_enter(&core->chip->tls, core->thread, rank, &core->hart);
     core->caches.order = core->thread->versions.order;
@@ -143,6 +144,7 @@ static void wake_sender(struct core *core, unsigned from)
 
 static void take_resteer(struct core *core, const uint64_t *words)
 {
+    core->chip->threads_have_started = true;
     bool was_speculative = core->thread->speculative;
     if (was_speculative)
         speculation_squash(core, SQUASH_RESTEER, core->now);

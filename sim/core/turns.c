@@ -1,51 +1,26 @@
-/* Always steps the core that is earliest, for as long as it stays so. */
-#include "sim/core/chip.h"
-
-static inline void insert_turn(struct chip *chip, const struct core *core)
-{
-    int64_t cycle = core_next_event(core);
-    if (cycle == CYCLE_NEVER)
-        return;
-    uint64_t turn = (uint64_t)cycle << CORE_BITS | core->id;
-    unsigned at = chip->turn_count++;
-    for (; at > 0 && chip->turns[at - 1] < turn; at--)
-        chip->turns[at] = chip->turns[at - 1];
-    chip->turns[at] = turn;
-}
-
-static void move_turn(struct chip *chip, const struct core *core)
-{
-    unsigned kept = 0;
-    for (unsigned i = 0; i < chip->turn_count; i++) {
-        if (chip->turns[i] % MAX_CORES != core->id)
-            chip->turns[kept++] = chip->turns[i];
-    }
-    chip->turn_count = kept;
-    insert_turn(chip, core);
-}
-
-/* The last cycle in which `core` is ahead of every other core and of the platform. */
-static inline int64_t limit_for(const struct chip *chip, const struct core *core)
-{
-    if (!chip->turn_count)
-        return chip->until - 1;
-    int64_t rival = (int64_t)(chip->turns[chip->turn_count - 1] - core->id) >> CORE_BITS;
-    return MIN(rival, chip->until - 1);
-}
+#include "sim/core/turns.h"
 
 void chip_reschedule(struct chip *chip, struct core *core)
 {
-    struct core *acting = chip->acting;
-    if (core == acting && chip->taking_turn)
-        return;
-    move_turn(chip, core);
-    acting->limit = MIN(acting->limit, limit_for(chip, acting));
+    uint64_t *turns = chip->turns;
+    if (!chip->taking_turn || core != chip->acting) {
+        unsigned first = chip->taking_turn, at = first;
+        while (turns[at] % MAX_CORES != core->id)
+            at++;
+        uint64_t turn = turn_of(core);
+        for (; at > first && turns[at - 1] > turn; at--)
+            turns[at] = turns[at - 1];
+        for (; turns[at + 1] < turn; at++)
+            turns[at] = turns[at + 1];
+        turns[at] = turn;
+    }
+    if (chip->taking_turn)
+        chip->acting->limit = turns_limit(chip, chip->acting);
 }
 
 int64_t chip_next_turn(const struct chip *chip)
 {
-    return chip->turn_count ? (int64_t)(chip->turns[chip->turn_count - 1] >> CORE_BITS)
-                            : CYCLE_NEVER;
+    return turn_cycle(chip->turns[0]);
 }
 
 static bool awaits_bus(const struct chip *chip)
@@ -62,13 +37,11 @@ int64_t chip_run(struct chip *chip, int64_t until)
     chip->until = until;
     chip->taking_turn = true;
     while (chip_next_turn(chip) < chip->until) {
-        struct core *core = chip->acting =
-            &chip->cores[chip->turns[--chip->turn_count] % MAX_CORES];
-        core_step(core, limit_for(chip, core));
-        insert_turn(chip, core);
+        core_step(turns_begin(chip));
+        turns_requeue(chip, chip->acting);
     }
     chip->taking_turn = false;
-    if (!chip_has_stopped(chip) && !chip->turn_count && !awaits_bus(chip))
+    if (!chip_has_stopped(chip) && chip_next_turn(chip) == CYCLE_NEVER && !awaits_bus(chip))
         chip_stop(chip,
                   (struct ending){.outcome = OUTCOME_DEADLOCK, .pc = chip->cores[0].block->pc});
     if (chip_has_stopped(chip))
@@ -107,6 +80,7 @@ struct arrival *chip_expect(struct chip *chip, struct core *core, int64_t cycle)
     arrival->cycle = cycle;
     arrival->is_alarm = false;
     *link = arrival;
+    core->next_arrival = core->arrivals->cycle;
     chip_reschedule(chip, core);
     return arrival;
 }
@@ -128,6 +102,6 @@ void chip_message_sent(struct chip *chip, unsigned core, int64_t cycle)
     struct core *sender = &chip->cores[core];
     if (sender->messages_queued-- >= chip->config.speculation_channel_words && sender->held) {
         core_wake(sender, cycle);
-        move_turn(chip, sender);
+        chip_reschedule(chip, sender);
     }
 }

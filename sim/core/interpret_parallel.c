@@ -1,5 +1,5 @@
-#define INTERPRET interpret_speculative
+#define INTERPRET interpret_parallel
 #define TIMED 1
-#define SPECULATIVE 1
+#define PARALLEL 1
 #define WATCHED 0
 #include "sim/core/interpreter_loop.h"
