@@ -1,8 +1,9 @@
 #include "compiler-support/spice/marker.h"
 
-#include "compiler-support/bridge/ir.h"
+#include "compiler-support/spice/words.h"
 #include "isa/marker.h"
 
+#include <inttypes.h>
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
@@ -25,7 +26,8 @@ struct source_place marker_place(const struct loop *loop)
 
 /* The record names the file without its folders, so that a binary and its statistics do not depend
  * on where it was built. */
-static LLVMValueRef marker_assembly(const struct loop *loop, enum marker_kind kind)
+static LLVMValueRef marker_assembly(const struct loop *loop, enum marker_kind kind,
+                                    const char *target, const char *constraints, GPtrArray *inputs)
 {
     struct source_place place = marker_place(loop);
     const char *slash = strrchr(place.path, '/');
@@ -41,8 +43,7 @@ static LLVMValueRef marker_assembly(const struct loop *loop, enum marker_kind ki
                     ".8byte .Lmarker${:uid}, %s\n"
                     ".byte ",
                     kind, MARKER_FORMAT, sizeof(struct marker_record) + strlen(name) + padding,
-                    kind, SCHEME_SPICE, place.line, place.column,
-                    kind == MARKER_GATE ? "${0:l}" : "0");
+                    kind, SCHEME_SPICE, place.line, place.column, target);
     for (const char *letter = name; *letter; letter++)
         g_string_append_printf(text, "%u, ", (unsigned char)*letter);
     for (size_t i = 1; i < padding; i++)
@@ -50,9 +51,12 @@ static LLVMValueRef marker_assembly(const struct loop *loop, enum marker_kind ki
     g_string_append(text, "0\n.popsection");
     g_free(place.path);
 
-    const char *constraints = kind == MARKER_GATE ? "!i" : "";
+    LLVMTypeRef types[MARKER_MOST_LIVE_OUTS];
+    unsigned count = inputs ? inputs->len : 0;
+    for (unsigned i = 0; i < count; i++)
+        types[i] = LLVMTypeOf(inputs->pdata[i]);
     LLVMTypeRef type =
-        LLVMFunctionType(LLVMVoidTypeInContext(ir_context(loop->function)), NULL, 0, false);
+        LLVMFunctionType(LLVMVoidTypeInContext(ir_context(loop->function)), types, count, false);
     return LLVMGetInlineAsm(type, text->str, text->len, constraints, strlen(constraints), true,
                             false, LLVMInlineAsmDialectATT, false);
 }
@@ -60,30 +64,124 @@ static LLVMValueRef marker_assembly(const struct loop *loop, enum marker_kind ki
 void marker_build_gate(LLVMBuilderRef builder, const struct loop *loop,
                        LLVMBasicBlockRef sequential, LLVMBasicBlockRef speculative)
 {
-    LLVMValueRef gate = marker_assembly(loop, MARKER_GATE);
+    LLVMValueRef gate = marker_assembly(loop, MARKER_GATE, "${0:l}", "!i", NULL);
     bridge_mark_harmless(LLVMBuildCallBr(builder, LLVMGetInlineAsmFunctionType(gate), gate,
                                          sequential, &speculative, 1, NULL, 0, NULL, 0, ""),
                          false);
 }
 
-/* A marker touches none of the program's memory, so it hinders the optimiser as little as it can.
- */
-static void mark_before(LLVMValueRef instruction, const struct loop *loop, enum marker_kind kind)
+/* It touches none of the program's memory, so it hinders the optimiser as little as it can. */
+static void mark_beginning(const struct loop *loop)
 {
-    g_autoptr(Builder) builder = ir_builder_before(instruction);
-    LLVMValueRef marker = marker_assembly(loop, kind);
+    g_autoptr(Builder) builder = ir_builder_before(LLVMGetBasicBlockTerminator(loop->preheader));
+    LLVMValueRef marker = marker_assembly(loop, MARKER_REGION_BEGIN, "0", "", NULL);
     bridge_mark_harmless(
         LLVMBuildCall2(builder, LLVMGetInlineAsmFunctionType(marker), marker, NULL, 0, ""), false);
 }
 
+/* Only the assembler learns which register holds an operand, and only by name. */
+static void number_registers(LLVMModuleRef module)
+{
+    static const char text[] =
+        ".set .Lregisters, 0\n"
+        ".irp name, zero, ra, sp, gp, tp, t0, t1, t2, s0, s1, a0, a1, a2, a3, a4, a5, a6, a7, "
+        "s2, s3, s4, s5, s6, s7, s8, s9, s10, s11, t3, t4, t5, t6, "
+        "ft0, ft1, ft2, ft3, ft4, ft5, ft6, ft7, fs0, fs1, fa0, fa1, fa2, fa3, fa4, fa5, fa6, fa7, "
+        "fs2, fs3, fs4, fs5, fs6, fs7, fs8, fs9, fs10, fs11, ft8, ft9, ft10, ft11\n"
+        ".set .Lregister.\\name, .Lregisters\n"
+        ".set .Lregisters, .Lregisters + 1\n"
+        ".endr\n";
+    size_t length = 0;
+    const char *present = LLVMGetModuleInlineAsm(module, &length);
+    if (!g_strstr_len(present, (gssize)length, text))
+        LLVMAppendModuleInlineAsm(module, text, strlen(text));
+}
+
+/* Whether two correct runs may differ in `value`: it may be undefined, or be rounded in any order.
+ */
+static bool is_unspecified(LLVMValueRef value, GHashTable *seen)
+{
+    if (!LLVMIsAInstruction(value))
+        return LLVMIsUndef(value);
+    if (!g_hash_table_add(seen, value) || LLVMIsALoadInst(value))
+        return false;
+    if (LLVMCanValueUseFastMathFlags(value) && LLVMGetFastMathFlags(value))
+        return true;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        if (is_unspecified(LLVMGetOperand(value, i), seen))
+            return true;
+    return false;
+}
+
+/* The live-out as one whole register, or NULL if it cannot be compared as one. */
+static LLVMValueRef as_register(LLVMBuilderRef builder, LLVMValueRef live_out)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    LLVMTypeRef type = LLVMTypeOf(live_out);
+    if (words_needed(type) != 1 || is_unspecified(live_out, seen))
+        return NULL;
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMIntegerTypeKind: /* extended as the ABI would, which is mostly free */
+        return LLVMBuildIntCast2(builder, live_out, words_type(live_out),
+                                 LLVMGetIntTypeWidth(type) >= 32, "");
+    case LLVMPointerTypeKind:
+    case LLVMFloatTypeKind:
+    case LLVMDoubleTypeKind:
+        return live_out;
+    default:
+        return NULL;
+    }
+}
+
+/* --check compares memory at a region's end, so no store may be moved past it or be dropped for a
+ * later one. LLVM's attribute has a read and a write bit for each of three kinds of memory. */
+static void mark_as_reader(LLVMValueRef call)
+{
+    enum { READS_ARGUMENTS = 1 << 0, CHANGES_HIDDEN_STATE = 3 << 2, READS_THE_REST = 1 << 4 };
+    static const char name[] = "memory";
+    bridge_mark_harmless(call, false);
+    LLVMAddCallSiteAttribute(
+        call, LLVMAttributeFunctionIndex,
+        LLVMCreateEnumAttribute(ir_context(call),
+                                LLVMGetEnumAttributeKindForName(name, strlen(name)),
+                                READS_ARGUMENTS | CHANGES_HIDDEN_STATE | READS_THE_REST));
+}
+
+static void mark_end(const struct loop *loop, LLVMBasicBlockRef exit)
+{
+    g_autoptr(Builder) builder = ir_builder_before(ir_first_non_phi(exit));
+    g_autoptr(GPtrArray) live_outs = ir_phis(exit);
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_autoptr(GString) constraints = g_string_new(NULL);
+    g_autoptr(GString) target = g_string_new(NULL);
+    for (guint i = 0; i < live_outs->len && inputs->len < MARKER_MOST_LIVE_OUTS; i++) {
+        LLVMValueRef input = as_register(builder, live_outs->pdata[i]);
+        if (!input)
+            continue;
+        LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(input));
+        g_string_append_printf(constraints, "%s%c", inputs->len ? "," : "",
+                               kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind ? 'f' : 'r');
+        g_string_append_printf(target, "(.Lregister.${%u} << %u) | ", inputs->len,
+                               inputs->len * MARKER_LIVE_OUT_BITS);
+        g_ptr_array_add(inputs, input);
+    }
+    g_string_append_printf(target, "0x%" PRIx64,
+                           inputs->len == live_outs->len ? MARKER_ALL_LIVE_OUTS : 0);
+    LLVMValueRef marker =
+        marker_assembly(loop, MARKER_REGION_END, target->str, constraints->str, inputs);
+    mark_as_reader(LLVMBuildCall2(builder, LLVMGetInlineAsmFunctionType(marker), marker,
+                                  (LLVMValueRef *)inputs->pdata, inputs->len, ""));
+}
+
 void marker_bound_loop(const struct loop *loop)
 {
-    mark_before(LLVMGetBasicBlockTerminator(loop->preheader), loop, MARKER_REGION_BEGIN);
+    number_registers(LLVMGetGlobalParent(loop->function));
+    mark_beginning(loop);
     g_autoptr(GArray) exits = loop_exits(loop);
     g_autoptr(GHashTable) marked = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < exits->len; i++) {
         LLVMBasicBlockRef target = g_array_index(exits, struct edge, i).to;
         if (g_hash_table_add(marked, target))
-            mark_before(ir_first_non_phi(target), loop, MARKER_REGION_END);
+            mark_end(loop, target);
     }
 }

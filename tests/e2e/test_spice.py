@@ -45,11 +45,12 @@ class Programs:
         return spmtcc(program, SOURCES / name, "-lm", "--tls=spice", *loops, *options,
                       f"--report={program}.report")
 
-    def check(self, name, *arguments, options=(), **how):
-        """Returns the statistics of a run, which must behave as the plain build does."""
+    def check(self, name, *arguments, options=(), flags=(), **how):
+        """Returns the statistics of a run, which must behave as the plain build does, and as its
+        own sequential shadow."""
         expected = self.expected(name, *arguments)
         assert expected.stdout
-        done = simulate(self.spice(name, *options), *arguments, **how)
+        done = simulate(self.spice(name, *options), *arguments, flags=["--check", *flags], **how)
         assert done.stdout == expected.stdout, done.stderr
         assert done.status == (expected.status if expected.status >= 0 else 128 - expected.status)
         return done.stats
