@@ -32,20 +32,24 @@ struct bus_message {
 struct bus_request {
     enum bus_command command;
     unsigned source;
-    unsigned miss;
-    uint64_t address;
-    uint64_t order; /* of the asking thread; 0 outside speculation */
-    struct bus_message message;
+    union {
+        struct bus_message message;
+        struct {
+            uint64_t address;
+            uint64_t order; /* of the asking thread; 0 outside speculation */
+            unsigned miss;
 
-    /* Gathered as the caches snoop it. The source snoops last. */
-    unsigned holders, writers; /* valid and writable copies before the request */
-    bool shared;               /* another copy remains */
-    bool supplied;             /* by the cache of core `supplying_core` */
-    bool forwarded;            /* with speculative data */
-    bool flushed;              /* dirty data goes to L3 on the way */
-    bool needs_data;
-    unsigned supplying_core;
-    enum supplier supplier;
+            /* Gathered as the caches snoop it. The source snoops last. */
+            uint8_t holders, writers; /* valid and writable copies before the request */
+            bool shared;              /* another copy remains */
+            bool supplied;            /* by the cache of core `supplying_core` */
+            bool forwarded;           /* with speculative data */
+            bool flushed;             /* dirty data goes to L3 on the way */
+            bool needs_data;
+            uint8_t supplying_core;
+            enum supplier supplier;
+        };
+    };
 };
 
 /* Queues a request for the bus, to leave no earlier than `cycle`. */

@@ -32,6 +32,15 @@ static bool awaits_bus(const struct chip *chip)
     return false;
 }
 
+static void stop_in_deadlock(struct chip *chip)
+{
+    for (unsigned id = 0; id < chip->config.cores; id++) {
+        if (chip->cores[id].now >= chip->acting->now)
+            chip->acting = &chip->cores[id];
+    }
+    chip_stop(chip, (struct ending){.outcome = OUTCOME_DEADLOCK, .pc = chip->cores[0].block->pc});
+}
+
 int64_t chip_run(struct chip *chip, int64_t until)
 {
     chip->until = until;
@@ -42,8 +51,7 @@ int64_t chip_run(struct chip *chip, int64_t until)
     }
     chip->taking_turn = false;
     if (!chip_has_stopped(chip) && chip_next_turn(chip) == CYCLE_NEVER && !awaits_bus(chip))
-        chip_stop(chip,
-                  (struct ending){.outcome = OUTCOME_DEADLOCK, .pc = chip->cores[0].block->pc});
+        stop_in_deadlock(chip);
     if (chip_has_stopped(chip))
         chip_finish(chip);
     return chip_next_turn(chip);

@@ -30,7 +30,8 @@ tlm::tlm_generic_payload &PayloadPool::take(const bus_request &request)
         command = tlm::TLM_READ_COMMAND;
     else if (request.command == BUS_WRITE_BACK)
         command = tlm::TLM_WRITE_COMMAND;
-    tlm::tlm_generic_payload &payload = take(command, request.address);
+    tlm::tlm_generic_payload &payload =
+        take(command, request.command == BUS_MESSAGE ? 0 : request.address);
     if (payload.get_extension<Coherence>() == nullptr)
         payload.set_extension(new Coherence); // the payload frees it
     coherence_of(payload).request = request;
