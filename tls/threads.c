@@ -49,6 +49,7 @@ void tls_init(struct tls *tls, struct address_space *space, unsigned threads, ui
     version_store_init(&tls->store, space, capacity, on_violation, tls);
     for (unsigned id = 0; id < threads; id++) {
         tls->threads[id].id = id;
+        tls->threads[id].counts = &tls->counts;
         version_set_init(&tls->store, &tls->threads[id].versions);
     }
 }
@@ -64,14 +65,14 @@ void tls_destroy(struct tls *tls)
     g_free(tls->threads);
 }
 
-void tls_enter(struct tls *tls, struct tls_thread *thread, uint64_t rank, const struct hart *hart)
+void tls_enter(struct tls_thread *thread, uint64_t rank, const struct hart *hart)
 {
     thread->speculative = true;
     thread->attempt++;
     thread->rank = rank;
     thread->versions.order = (thread->rank << ID_BITS | thread->id) + 1;
     thread->checkpoint = *hart;
-    tls->counts.spawned++;
+    thread->counts->spawned++;
 }
 
 struct tls_thread *tls_older_than(const struct tls *tls, const struct tls_thread *thread)
@@ -88,7 +89,7 @@ void tls_commit(struct tls *tls, struct tls_thread *thread)
 {
     version_store_commit(&tls->store, &thread->versions);
     thread->speculative = false;
-    tls->counts.committed++;
+    thread->counts->committed++;
 }
 
 static void record_conflict(struct tls *tls, const struct doom *why, uint64_t cycles_lost)
@@ -110,8 +111,9 @@ void tls_squash(struct tls *tls, struct tls_thread *thread, enum squash_cause ca
         cause = thread->doom.cause;
     if (cause == SQUASH_CONFLICT || cause == SQUASH_SYSTEM_CALL)
         record_conflict(tls, &thread->doom, cycles_lost);
-    tls->counts.squashed++;
-    tls->counts.squashes[cause]++;
+    thread->counts->squashed++;
+    thread->counts->cycles_lost += cycles_lost;
+    thread->counts->squashes[cause]++;
     thread->speculative = thread->doomed = false;
     version_store_discard(&tls->store, &thread->versions);
 }

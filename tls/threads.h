@@ -19,6 +19,12 @@ struct doom {
     uint32_t store_site, load_site;
 };
 
+struct tls_counts {
+    uint64_t spawned, committed, squashed;
+    uint64_t squashes[SQUASH_CAUSES];
+    uint64_t cycles_lost;
+};
+
 struct tls_thread {
     struct version_set versions; /* first, so that a set leads to its thread */
     unsigned id;
@@ -27,6 +33,7 @@ struct tls_thread {
     struct doom doom;
     uint64_t attempt; /* counts every start, so that a late squash finds its thread gone */
     uint64_t rank;
+    struct tls_counts *counts; /* of its region; its owner sets this before it starts */
     struct hart checkpoint;
 };
 
@@ -34,11 +41,6 @@ struct tls_thread {
 struct conflict {
     uint32_t store_site, load_site;
     uint64_t squashes, cycles_lost;
-};
-
-struct tls_counts {
-    uint64_t spawned, committed, squashed;
-    uint64_t squashes[SQUASH_CAUSES];
 };
 
 typedef void doom_handler(void *context, struct tls_thread *thread);
@@ -49,8 +51,8 @@ struct tls {
     unsigned thread_count;
     doom_handler *on_doom;
     void *context;
-    struct tls_counts counts;
-    GHashTable *conflicts; /* a set of struct conflict */
+    struct tls_counts counts; /* of the threads that belong to no region */
+    GHashTable *conflicts;    /* a set of struct conflict */
 };
 
 /* `capacity` is the granules that the caches can hold for all threads together. */
@@ -59,7 +61,7 @@ void tls_init(struct tls *tls, struct address_space *space, unsigned threads, ui
 void tls_destroy(struct tls *tls);
 
 /* Starts speculation. Threads are ordered by rank, which is below 2^55, and then by id. */
-void tls_enter(struct tls *tls, struct tls_thread *thread, uint64_t rank, const struct hart *hart);
+void tls_enter(struct tls_thread *thread, uint64_t rank, const struct hart *hart);
 
 /* Another speculative thread that is older than `thread`, or NULL. */
 struct tls_thread *tls_older_than(const struct tls *tls, const struct tls_thread *thread);

@@ -13,6 +13,11 @@ struct meeting {
     struct trap trap; /* only its pc, at a region's end */
 };
 
+struct outermost {
+    unsigned region;
+    struct region_clock clock;
+};
+
 struct counter_read {
     uint32_t site;
     uint64_t value;
@@ -20,7 +25,7 @@ struct counter_read {
 
 struct checker {
     struct twins twins;
-    struct region_clock real_depth, shadow_depth; /* of all regions, taken as one */
+    struct outermost real_region, shadow_region;
     struct meeting shadow_at;
     /* A signal handler has run, which the shadow cannot follow. It takes over the real run's state
      * at the next meeting outside a region. */
@@ -49,13 +54,20 @@ static G_GNUC_PRINTF(3, 4) bool differ(struct checker *checker, uint64_t pc, con
     return false;
 }
 
-/* Whether the marker ends an outermost region. */
-static bool leaves_regions(struct region_clock *depth, const struct core *core)
+/* Whether the marker ends an outermost region. One that begins higher in the stack shows that
+ * longjmp has left the last. */
+static bool leaves_regions(struct outermost *outermost, const struct core *core)
 {
-    bool was_inside = depth->depth > 0;
-    region_clocks_mark(&(struct region_clocks){depth, 1}, 0, core->op->code == OP_REGION_BEGIN, 0,
-                       core->hart.reg[REG_SP]);
-    return was_inside && depth->depth == 0;
+    struct region_clock *clock = &outermost->clock;
+    bool begins = core->op->code == OP_REGION_BEGIN;
+    uint64_t stack_pointer = core->hart.reg[REG_SP];
+    if (begins && (!clock->depth || stack_pointer > clock->stack_pointer))
+        outermost->region = core->op->immediate;
+    if (outermost->region != (unsigned)core->op->immediate)
+        return false;
+    bool was_inside = clock->depth > 0;
+    region_clocks_mark(&(struct region_clocks){clock, 1}, 0, begins, 0, stack_pointer);
+    return was_inside && clock->depth == 0;
 }
 
 static struct meeting region_end_of(const struct core *core)
@@ -66,7 +78,7 @@ static struct meeting region_end_of(const struct core *core)
 
 static bool is_inside_region(const struct checker *checker)
 {
-    const struct region_clock *depth = &checker->real_depth;
+    const struct region_clock *depth = &checker->real_region.clock;
     return depth->depth > 0 &&
            checker->twins.real->cores[0].hart.reg[REG_SP] <= depth->stack_pointer;
 }
@@ -82,7 +94,7 @@ static void shadow_store(void *context, const struct op *op, uint64_t address, u
 static void shadow_marker(void *context, struct core *core)
 {
     struct checker *checker = context;
-    if (leaves_regions(&checker->shadow_depth, core)) {
+    if (leaves_regions(&checker->shadow_region, core)) {
         checker->shadow_at = region_end_of(core);
         core->chip->ending.outcome = OUTCOME_PAUSED;
     }
@@ -141,7 +153,7 @@ static void take_over(struct checker *checker, const struct hart *hart, uint64_t
     twins_forget(&checker->twins, hart->reg[REG_SP], true);
     shadow->hart = *hart;
     core_redirect(shadow, pc, 0, USE_BRANCH);
-    checker->shadow_depth = checker->real_depth;
+    checker->shadow_region = checker->real_region;
     checker->adrift = false;
 }
 
@@ -226,7 +238,7 @@ static void real_counter(void *context, struct core *core, uint64_t *value)
 static void real_marker(void *context, struct core *core)
 {
     struct checker *checker = context;
-    if (!leaves_regions(&checker->real_depth, core))
+    if (!leaves_regions(&checker->real_region, core))
         return;
     struct meeting meeting = region_end_of(core);
     if (checker->adrift)

@@ -81,7 +81,8 @@ static int simulate(struct simulation *simulation, GError **error)
     complain(simulation_complaint(simulation));
     if (options->baseline && !baseline_finish(&baseline, statistics, error))
         return STATUS_SIMULATOR_ERROR;
-    complain(summary_of_differences(statistics));
+    if (simulation->chip->ending.outcome != OUTCOME_CHECK_FAILED)
+        complain(summary_of_differences(statistics));
 
     g_autofree char *summary = summary_text(statistics);
     if (!options->quiet)

@@ -57,6 +57,7 @@ static void build_cores(struct chip *chip)
     chip->gate_core = chip->speculates && config->cores > 1 ? &chip->cores[0] : NULL;
     program_regions(chip->program, &chip->regions.count);
     chip->regions.clocks = g_new0(struct region_clock, chip->regions.count);
+    chip->region_threads = g_new0(struct tls_counts, chip->regions.count);
 }
 
 struct chip *chip_new(const struct chip_launch *launch, GError **error)
@@ -119,6 +120,7 @@ void chip_free(struct chip *chip)
     free_arrivals(chip->spare_arrivals);
     g_free(chip->cores);
     g_free(chip->regions.clocks);
+    g_free(chip->region_threads);
     code_cache_destroy(&chip->code);
     tls_destroy(&chip->tls);
     address_space_destroy(&chip->space);

@@ -47,6 +47,7 @@ struct chip {
     struct program *program;
     struct process *process;
     struct region_clocks regions;
+    struct tls_counts *region_threads; /* for each region */
     struct watcher watcher;
     uint64_t trap_pc;
     int64_t alarm; /* the cycle in which core 0 next looks at the timers */

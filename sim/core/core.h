@@ -60,6 +60,9 @@ struct speculation {
     unsigned restarts;
     uint8_t result_register;
     bool has_token;
+    /* For statistics: the last gate that core 0 took, or had taken when it last sent to this core.
+     */
+    uint64_t gate;
 };
 
 struct core {

@@ -258,6 +258,7 @@ run_PROBE:
 
 run_GATE:
     if (core == core->chip->gate_core) {
+        core->speculation.gate = core->block->end - MARKER_BYTES;
         penalty = core->predictor.model.taken_penalty;
         LEAVE(op->link, op + 1, leave_directly);
     }

@@ -33,7 +33,7 @@ static void begin(struct core *core, uint64_t rank)
     struct speculation *speculation = &core->speculation;
     core->chip->threads_have_started = true;
     control_registers_inherit(core);
-    tls_enter(&core->chip->tls, core->thread, rank, &core->hart);
+    tls_enter(core->thread, rank, &core->hart);
     core->caches.order = core->thread->versions.order;
     speculation->cycle = core->cycle;
     speculation->executed = core->counts.executed;
@@ -123,6 +123,9 @@ static bool enter(struct core *core, const struct op *op)
     core->hart.pc = core->block->end;
     core->speculation.result_register = op->rd;
     core->speculation.restarts = 0;
+    const struct marker *gate = program_marker_at(core->chip->program, core->speculation.gate);
+    core->thread->counts =
+        gate ? &core->chip->region_threads[gate->region] : &core->chip->tls.counts;
     control_registers_merge_flags(core);
     core->op++;
     core_end_block(core);
@@ -166,6 +169,8 @@ void speculation_take_message(struct core *core, const struct bus_request *reque
     case MESSAGE_WORDS:
         for (unsigned i = 0; i < message->bytes / WORD_BYTES; i++)
             channel_deliver(&core->channels[request->source], message->words[i]);
+        if (request->source == 0)
+            core->speculation.gate = message->words[2];
         break;
     case MESSAGE_TOKEN:
         core->speculation.has_token = true;
@@ -212,8 +217,10 @@ static bool send(struct core *core, const struct op *op)
         unsigned words = op->code == OP_SEND2 ? 2 : 1;
         if (!reserve_words(core, message.targets, words))
             return core_hold(core, USE_BUFFERS);
-        message = (struct bus_message){
-            message.targets, MESSAGE_WORDS, words * WORD_BYTES, {reg[op->rs2], reg[op->rs3]}};
+        message = (struct bus_message){message.targets,
+                                       MESSAGE_WORDS,
+                                       words * WORD_BYTES,
+                                       {reg[op->rs2], reg[op->rs3], core->speculation.gate}};
     }
     control_registers_merge_flags(core);
     send_message(core, message);

@@ -27,6 +27,7 @@ static json_t *compare_regions(const json_t *statistics, const json_t *baseline)
                 !same(ours, theirs, "column"))
                 continue;
             json_t *region = json_copy(theirs);
+            json_object_del(region, "tls");
             json_object_set_new(region, "share", ratio(theirs, baseline));
             json_object_set_new(region, "speedup", ratio(theirs, ours));
             json_array_append_new(list, region);

@@ -53,7 +53,23 @@ static json_t *tls_statistics(const struct tls_counts *counts)
     json_t *object = pair("spawned", counts->spawned, "committed", counts->committed);
     set_count(object, "squashed", counts->squashed);
     json_object_set_new(object, "squashes", causes);
+    set_count(object, "cycles_lost", counts->cycles_lost);
     return object;
+}
+
+static json_t *all_threads(const struct chip *chip)
+{
+    struct tls_counts sum = chip->tls.counts;
+    for (unsigned i = 0; i < chip->regions.count; i++) {
+        const struct tls_counts *counts = &chip->region_threads[i];
+        sum.spawned += counts->spawned;
+        sum.committed += counts->committed;
+        sum.squashed += counts->squashed;
+        sum.cycles_lost += counts->cycles_lost;
+        for (int cause = 0; cause < SQUASH_CAUSES; cause++)
+            sum.squashes[cause] += counts->squashes[cause];
+    }
+    return tls_statistics(&sum);
 }
 
 static json_t *region_statistics(const struct chip *chip)
@@ -68,6 +84,7 @@ static json_t *region_statistics(const struct chip *chip)
                                    schemes[regions[i].scheme]);
         set_count(region, "invocations", chip->regions.clocks[i].invocations);
         set_count(region, "cycles", chip->regions.clocks[i].cycles);
+        json_object_set_new(region, "tls", tls_statistics(&chip->region_threads[i]));
         json_array_append_new(list, region);
     }
     return list;
@@ -77,9 +94,25 @@ static json_t *site(struct program *program, uint32_t address)
 {
     const struct function_symbol *function = program_function_at(program, address);
     struct source_line source = program_source_line(program, address);
-    return json_pack("{sIsososi}", "address", (json_int_t)address, "function",
-                     text(function ? function->name : NULL), "file", text(source.file), "line",
-                     source.line);
+    return json_pack("{sosiso}", "file", text(source.file), "line", source.line, "function",
+                     text(function ? function->name : NULL));
+}
+
+/* Instructions of one source line count as one; without a line, those of one function do. */
+static char *site_key(struct program *program, uint32_t address)
+{
+    const struct function_symbol *function = program_function_at(program, address);
+    struct source_line source = program_source_line(program, address);
+    return source.file ? g_strdup_printf("%s:%u", source.file, source.line)
+                       : g_strdup(function ? function->name : "");
+}
+
+static int lowest_sites_first(const void *first, const void *second)
+{
+    const struct conflict *a = first, *b = second;
+    if (a->store_site != b->store_site)
+        return a->store_site < b->store_site ? -1 : 1;
+    return (a->load_site > b->load_site) - (a->load_site < b->load_site);
 }
 
 static int costliest_first(const void *first, const void *second)
@@ -87,15 +120,30 @@ static int costliest_first(const void *first, const void *second)
     const struct conflict *a = first, *b = second;
     if (a->cycles_lost != b->cycles_lost)
         return a->cycles_lost > b->cycles_lost ? -1 : 1;
-    if (a->store_site != b->store_site)
-        return a->store_site < b->store_site ? -1 : 1;
-    return a->load_site < b->load_site ? -1 : 1;
+    return lowest_sites_first(first, second);
 }
 
 static json_t *conflict_statistics(const struct chip *chip)
 {
-    g_autoptr(GList) conflicts =
-        g_list_sort(g_hash_table_get_keys(chip->tls.conflicts), costliest_first);
+    g_autoptr(GList) pairs =
+        g_list_sort(g_hash_table_get_keys(chip->tls.conflicts), lowest_sites_first);
+    g_autoptr(GHashTable) by_lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (const GList *item = pairs; item; item = item->next) {
+        const struct conflict *conflict = item->data;
+        g_autofree char *store = site_key(chip->program, conflict->store_site);
+        g_autofree char *load = site_key(chip->program, conflict->load_site);
+        g_autofree char *key = g_strjoin("\n", store, load, NULL);
+        struct conflict *sum = g_hash_table_lookup(by_lines, key);
+        if (sum) {
+            sum->squashes += conflict->squashes;
+            sum->cycles_lost += conflict->cycles_lost;
+        } else {
+            g_hash_table_insert(by_lines, g_steal_pointer(&key),
+                                g_memdup2(conflict, sizeof *conflict));
+        }
+    }
+
+    g_autoptr(GList) conflicts = g_list_sort(g_hash_table_get_values(by_lines), costliest_first);
     json_t *list = json_array();
     for (const GList *item = conflicts; item; item = item->next) {
         const struct conflict *conflict = item->data;
@@ -164,7 +212,7 @@ json_t *statistics_collect(struct chip *chip, const struct platform_counts *plat
                         pair("bundles", slots.bundles, "operations", slots.operations));
     json_object_set_new(object, "cores", cores);
     add_platform(object, platform);
-    json_object_set_new(object, "tls", tls_statistics(&chip->tls.counts));
+    json_object_set_new(object, "tls", all_threads(chip));
     json_object_set_new(object, "regions", region_statistics(chip));
     json_object_set_new(object, "conflicts", conflict_statistics(chip));
     json_object_set_new(object, "host", host_statistics(host, executed - squashed));

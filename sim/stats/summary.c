@@ -60,11 +60,11 @@ static void add_cycle_stacks(GString *text, const json_t *statistics)
     }
 }
 
-static void add_threads(GString *text, const json_t *tls)
+static void add_threads(GString *text, const char *label, const json_t *tls)
 {
     if (number(tls, "spawned") == 0)
         return;
-    g_string_append_printf(text, "threads       %.0f committed, %.0f squashed",
+    g_string_append_printf(text, "%-14s%.0f committed, %.0f squashed", label,
                            number(tls, "committed"), number(tls, "squashed"));
     const char *separator = ": ", *cause;
     json_t *count;
@@ -100,6 +100,8 @@ static void add_regions(GString *text, const json_t *statistics)
         g_string_append_printf(text, ": %.0f invocations, %.1f%% of the cycles\n",
                                number(region, "invocations"),
                                percent(number(region, "cycles"), number(statistics, "cycles")));
+        if (json_array_size(regions) > 1)
+            add_threads(text, "", json_object_get(region, "tls"));
     }
 }
 
@@ -161,7 +163,7 @@ char *summary_text(const json_t *statistics)
                                instructions / cycles);
         add_miss_rates(text, statistics);
         add_cycle_stacks(text, statistics);
-        add_threads(text, json_object_get(statistics, "tls"));
+        add_threads(text, "threads", json_object_get(statistics, "tls"));
         add_regions(text, statistics);
         add_conflicts(text, json_object_get(statistics, "conflicts"));
         add_speedups(text, statistics);

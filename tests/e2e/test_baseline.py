@@ -1,6 +1,7 @@
 """--baseline: a second build runs on the same input, and leaves no trace."""
 import pytest
-from tools import GUEST, clang, outside_host, simulate
+from test_workloads import FOLDER, WORKLOADS
+from tools import GUEST, clang, outside_host, simulate, spmtcc
 
 SOURCE = GUEST / "cli" / "uses_files.c"
 INPUT = b"a" * 200_000  # more than a pipe holds
@@ -44,3 +45,20 @@ def test_a_different_program_is_reported_and_gives_no_speedup(program, tmp_path)
     done = simulate(other, "word", flags=["--baseline", program], cwd=tmp_path)
     assert (done.status, done.stdout) == (3, b"word\n")
     assert done.stats["baseline"] == {"differences": ["system calls"]}
+
+
+def test_each_region_has_its_speedup_and_its_threads(tmp_path):
+    (workload,) = [row for row in WORKLOADS if row["name"] == "list_minimum"]
+    options = ["--tls=spice", "--loop", workload["loop"], FOLDER / "list_minimum.c"]
+    marked = spmtcc(tmp_path / "marked", *options, "--markers-only")
+    fast = spmtcc(tmp_path / "fast", *options)
+    stats = simulate(fast, 300, 200, 1, flags=["--baseline", marked]).stats
+    sequential = simulate(marked, 300, 200, 1).stats
+
+    (region,), (before,), (compared,) = (
+        each["regions"] for each in (stats, sequential, stats["baseline"]))
+    assert f"{region['file']}:{region['line']}" == workload["loop"]
+    assert region["invocations"] == before["invocations"] == 200
+    assert region["tls"] == stats["tls"] and region["tls"]["committed"] > 0
+    assert compared["speedup"] == pytest.approx(before["cycles"] / region["cycles"], rel=1e-5)
+    assert compared["share"] == pytest.approx(before["cycles"] / sequential["cycles"], rel=1e-5)

@@ -7,11 +7,11 @@ A1 = 11
 # Sequentially the region leaves 7 in a1 and in `result`; the program prints that byte, and exits
 # with a2, which is 0.
 PROGRAM = """
-    .macro marker kind, target
+    .macro marker kind, target, line=1
 .Lmarker\\@: slti x0, x0, \\kind
     .pushsection .spmt.markers
     .2byte 1, 40, \\kind, 1
-    .4byte 1, 1
+    .4byte \\line, 1
     .8byte .Lmarker\\@, \\target
     .asciz "check.c"
     .popsection
@@ -24,7 +24,9 @@ _start:
     mv s1, s0
     marker 2, 0
     marker 1, gated
+    marker 2, 0, 2  # an inner region in the same frame, which the gated path leaves to workers
     sb a1, 0(s0)
+    marker 3, 0, 2
 leave:
     marker 3, {live_outs}
     mv s2, a2

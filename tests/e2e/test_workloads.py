@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tools import ROOT, clang, qemu, simulate, spmtcc
+from tools import ROOT, clang, outside_host, qemu, simulate, spmtcc
 
 FOLDER = ROOT / "workloads"
 WORKLOADS = json.loads((FOLDER / "workloads.json").read_text())["workloads"]
@@ -22,9 +22,12 @@ def test_output_matches_qemu(workload, tmp_path):
     assert expected.status == 0 and expected.stdout, expected.stderr
 
     program = spmtcc(tmp_path / "program", *inputs)
-    for flags in (["--functional"], []):
-        done = simulate(program, *arguments, flags=flags)
+    runs = [simulate(program, *arguments, flags=flags)
+            for flags in (["--functional"], [], ["--lockstep"])]
+    for done in runs:
         assert (done.status, done.stdout) == (0, expected.stdout), done.stderr
+        assert done.stats["instructions"] == runs[0].stats["instructions"]
+    assert outside_host(runs[1].stats) == outside_host(runs[2].stats)
 
 
 @each([workload for workload in WORKLOADS if "loop" in workload])

@@ -17,7 +17,7 @@ static void count_doom(void *context, struct tls_thread *thread G_GNUC_UNUSED)
 
 static void enter(struct fixture *fixture, unsigned id)
 {
-    tls_enter(&fixture->tls, &fixture->tls.threads[id], id, &(struct hart){0});
+    tls_enter(&fixture->tls.threads[id], id, &(struct hart){0});
 }
 
 static int set_up(void **state)
