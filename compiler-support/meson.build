@@ -9,14 +9,26 @@ spmtcc_clang = find_program('clang-19')
 
 subdir('runtime')
 
+compiler_needs = [glib, jansson, libm, libyaml, llvm]
 compiler_library = static_library('compiler',
   'bridge/analysis.cpp',
   'bridge/ir.c',
   'bridge/utilities.cpp',
+  'choice/candidate.c',
+  'choice/cost.c',
+  'choice/gain.c',
+  'choice/guess.c',
+  'choice/machine.c',
+  'choice/nest.c',
+  'choice/reason.c',
   'driver/options.c',
   'driver/pipeline.c',
   'driver/regions.c',
+  'driver/simulator.c',
   'driver/toolchain.c',
+  'profile/instrument.c',
+  'profile/keys.c',
+  'profile/profile.c',
   'spice/arithmetic.c',
   'spice/cells.c',
   'spice/chunk.c',
@@ -39,9 +51,9 @@ compiler_library = static_library('compiler',
   runtime_object,
   c_args: '-DSPMT_CLANG="@0@"'.format(spmtcc_clang.full_path()),
   include_directories: root,
-  dependencies: [glib, llvm])
+  dependencies: compiler_needs)
 
 compiler_support = declare_dependency(link_with: compiler_library, include_directories: root,
-  dependencies: [glib, llvm])
+  dependencies: compiler_needs)
 
 spmtcc = executable('spmtcc', 'driver/main.c', dependencies: compiler_support, install: true)

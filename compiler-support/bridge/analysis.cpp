@@ -168,6 +168,11 @@ LLVMValueRef loop_expand_latch_trips(const loop *loop)
                                              evolution.getOne(word)));
 }
 
+unsigned loop_constant_trips(const loop *loop)
+{
+    return result<ScalarEvolutionAnalysis>(loop).getSmallConstantTripCount(natural(loop));
+}
+
 bool loop_proves(const loop *loop, LLVMIntPredicate predicate, LLVMValueRef left,
                  LLVMValueRef right)
 {

@@ -42,6 +42,8 @@ bool loop_is_affine(const struct loop *loop, LLVMValueRef value);
 LLVMValueRef loop_expand_step(const struct loop *loop, LLVMValueRef affine);
 /* The iterations, as an i64, after which the latch leaves the loop if no other exit has. */
 LLVMValueRef loop_expand_latch_trips(const struct loop *loop);
+/* The trips that the loop always makes, if that is a constant of 32 bits; else 0. */
+unsigned loop_constant_trips(const struct loop *loop);
 bool loop_proves(const struct loop *loop, LLVMIntPredicate predicate, LLVMValueRef left,
                  LLVMValueRef right);
 /* Whether `extension`, a sign or zero extension, would yield `wide` if applied to `narrow`. */

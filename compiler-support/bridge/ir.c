@@ -13,6 +13,20 @@ bool ir_is_intrinsic(LLVMValueRef value, const char *name)
                                               LLVMLookupIntrinsicID(name, strlen(name));
 }
 
+bool ir_is_call(LLVMValueRef instruction)
+{
+    return (LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction)) &&
+           !LLVMIsAIntrinsicInst(instruction) && !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction));
+}
+
+bool ir_is_annotation(LLVMValueRef instruction)
+{
+    return ir_is_intrinsic(instruction, "llvm.lifetime.start") ||
+           ir_is_intrinsic(instruction, "llvm.lifetime.end") ||
+           ir_is_intrinsic(instruction, "llvm.assume") ||
+           ir_is_intrinsic(instruction, "llvm.experimental.noalias.scope.decl");
+}
+
 LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef predecessor)
 {
     unsigned i = 0;
@@ -62,6 +76,26 @@ GPtrArray *ir_phis(LLVMBasicBlockRef block)
          phi = LLVMGetNextInstruction(phi))
         g_ptr_array_add(phis, phi);
     return phis;
+}
+
+GPtrArray *ir_defined_functions(LLVMModuleRef module)
+{
+    GPtrArray *functions = g_ptr_array_new();
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        if (!LLVMIsDeclaration(function) &&
+            LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage)
+            g_ptr_array_add(functions, function);
+    return functions;
+}
+
+GPtrArray *ir_blocks(LLVMValueRef function)
+{
+    GPtrArray *blocks = g_ptr_array_new();
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        g_ptr_array_add(blocks, block);
+    return blocks;
 }
 
 GPtrArray *ir_instructions(GPtrArray *blocks)

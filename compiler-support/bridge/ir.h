@@ -14,6 +14,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, LLVMDisposeBuilder)
 LLVMOpcode ir_opcode(LLVMValueRef value);
 /* `name` has no type suffix, as in "llvm.smin". */
 bool ir_is_intrinsic(LLVMValueRef value, const char *name);
+/* A call or invoke of real code: not of an intrinsic or inline assembly. */
+bool ir_is_call(LLVMValueRef instruction);
+/* An intrinsic that only informs the optimiser. */
+bool ir_is_annotation(LLVMValueRef instruction);
 LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef predecessor);
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef predecessor);
 LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block);
@@ -24,6 +28,8 @@ void ir_replace_successor(LLVMValueRef terminator, LLVMBasicBlockRef from, LLVMB
 /* Snapshots, so the caller may edit while it walks. */
 GPtrArray *ir_users(LLVMValueRef value);
 GPtrArray *ir_phis(LLVMBasicBlockRef block);
+GPtrArray *ir_defined_functions(LLVMModuleRef module);
+GPtrArray *ir_blocks(LLVMValueRef function);
 GPtrArray *ir_instructions(GPtrArray *blocks);
 
 LLVMContextRef ir_context(LLVMValueRef value);

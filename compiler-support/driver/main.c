@@ -19,6 +19,8 @@ int main(int argc G_GNUC_UNUSED, char **argv)
         }
         succeeded = toolchain_build(&options, &error);
     }
+    for (guint i = 0; i < options.notices->len; i++)
+        fprintf(stderr, "spmtcc: %s\n", (const char *)options.notices->pdata[i]);
     if (error)
         fprintf(stderr, "spmtcc: %s\n", error->message);
     options_clear(&options);

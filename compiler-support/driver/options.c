@@ -6,7 +6,10 @@
 
 #include <string.h>
 
-enum { DEFAULT_THREADS = 4 };
+enum {
+    DEFAULT_THREADS = 4,
+    DEFAULT_MESSAGE_CYCLES = 10, /* the default machine's, for builds that do not ask spmtsim */
+};
 
 static bool set_scheme(struct options *options, const char *value, GError **error)
 {
@@ -66,10 +69,27 @@ static bool drop_features(struct options *options, const char *value, GError **e
     return true;
 }
 
-static bool set_report(struct options *options, const char *value, GError **error G_GNUC_UNUSED)
+static bool set_training(struct options *options, const char *value, GError **error)
 {
-    g_free(options->report);
-    options->report = g_strdup(value);
+    g_autoptr(GError) problem = NULL;
+    g_clear_pointer(&options->train_arguments, g_strfreev);
+    if (g_shell_parse_argv(value, NULL, &options->train_arguments, &problem))
+        return true;
+    options->train_arguments = g_new0(char *, 1);
+    return problem->code == G_SHELL_ERROR_EMPTY_STRING ||
+           COMPILER_FAIL(error, "--train: a quotation or escape is not finished in: %s", value);
+}
+
+static bool set_config(struct options *options, const char *value, GError **error G_GNUC_UNUSED)
+{
+    g_ptr_array_add(options->machine, g_strdup("--config"));
+    g_ptr_array_add(options->machine, g_strdup(value));
+    return true;
+}
+
+static bool set_key(struct options *options, const char *value, GError **error G_GNUC_UNUSED)
+{
+    g_ptr_array_add(options->machine, g_strconcat("--set=", value, NULL));
     return true;
 }
 
@@ -77,10 +97,19 @@ static const struct option {
     const char *name;
     const char *value; /* NULL for a switch */
     bool (*set)(struct options *options, const char *value, GError **error);
-    size_t flag; /* of a switch, in struct options */
+    size_t field; /* in struct options, of a switch or of a value that needs no `set` */
     const char *description;
 } known[] = {
     {"--tls", "none|spice", set_scheme, 0, "The scheme; none, the default, is the baseline"},
+    {"--train", "'ARGS'", set_training, 0, "Profile a run with these arguments, and choose by it"},
+    {"--train-stdin", "FILE", NULL, offsetof(struct options, train_input),
+     "The standard input of that run"},
+    {"--profile-generate", NULL, NULL, offsetof(struct options, instruments),
+     "Build a program for which spmtsim writes a profile"},
+    {"--profile-use", "FILE", NULL, offsetof(struct options, profile),
+     "Choose loops by that profile"},
+    {"--config", "FILE|PRESET", set_config, 0, "The machine to choose for, as for spmtsim"},
+    {"--set", "KEY=VALUE", set_key, 0, "Change one of its keys; may be repeated"},
     {"--loop", "FILE:LINE", add_loop, 0, "Transform this loop; may be repeated"},
     {"--everywhere", NULL, NULL, offsetof(struct options, everywhere),
      "Transform every loop that is legal, profitable or not"},
@@ -89,12 +118,9 @@ static const struct option {
      "Only mark the bounds of the same regions"},
     {"--spice-without", "LIST", drop_features, 0,
      "Switch off cycle-balance, salvage, back-off, lazy-memo or all"},
-    {"--report", "FILE", set_report, 0, "Write each candidate loop's verdict and live-ins"},
+    {"--report", "FILE", NULL, offsetof(struct options, report),
+     "Write each hot loop's verdict, and the reason"},
     {"--help", NULL, NULL, offsetof(struct options, help), "Show this text"},
-};
-
-static const char *const unbuilt_options[] = {
-    "--train", "--train-stdin", "--profile-generate", "--profile-use", "--config", "--set", NULL,
 };
 
 /* Clang's options whose next word is meant for another tool, and may look like one of ours. */
@@ -116,9 +142,6 @@ static bool parse_one(struct options *options, const char *const **cursor, GErro
     const char *word = **cursor;
     const char *equals = strchr(word, '=');
     g_autofree char *name = equals ? g_strndup(word, equals - word) : g_strdup(word);
-    if (g_strv_contains(unbuilt_options, name))
-        return COMPILER_FAIL(error, "%s: this version has no profiler or cost model; use --loop",
-                             name);
     const struct option *option = find_option(name);
     if (!option) {
         g_ptr_array_add(options->clang_arguments, g_strdup(word));
@@ -127,13 +150,18 @@ static bool parse_one(struct options *options, const char *const **cursor, GErro
         return true;
     }
     if (!option->value) {
-        G_STRUCT_MEMBER(bool, options, option->flag) = true;
+        G_STRUCT_MEMBER(bool, options, option->field) = true;
         return !equals || COMPILER_FAIL(error, "%s takes no value", name);
     }
     const char *value = equals ? equals + 1 : *++*cursor;
-    if (!value || !*value)
+    if (!value || (!*value && option->set != set_training))
         return COMPILER_FAIL(error, "%s needs a value: %s", name, option->value);
-    return option->set(options, value, error);
+    if (option->set)
+        return option->set(options, value, error);
+    char **text = &G_STRUCT_MEMBER(char *, options, option->field);
+    g_free(*text);
+    *text = g_strdup(value);
+    return true;
 }
 
 static void clear_loop_name(void *name)
@@ -145,7 +173,11 @@ bool options_parse(struct options *options, const char *const *arguments, GError
 {
     *options = (struct options){
         .loops = g_array_new(false, false, sizeof(struct loop_name)),
-        .spice = {.threads = DEFAULT_THREADS, .features = SPICE_ALL_FEATURES},
+        .spice = {.threads = DEFAULT_THREADS,
+                  .features = SPICE_ALL_FEATURES,
+                  .message_cycles = DEFAULT_MESSAGE_CYCLES},
+        .machine = g_ptr_array_new_with_free_func(g_free),
+        .notices = g_ptr_array_new_with_free_func(g_free),
         .clang_arguments = g_ptr_array_new_with_free_func(g_free),
     };
     g_array_set_clear_func(options->loops, clear_loop_name);
@@ -154,18 +186,23 @@ bool options_parse(struct options *options, const char *const *arguments, GError
             return false;
     if (options->everywhere && options->loops->len)
         return COMPILER_FAIL(error, "--loop and --everywhere exclude each other");
+    if (options_train(options) + options->instruments + (options->profile != NULL) > 1)
+        return COMPILER_FAIL(error,
+                             "--train, --profile-generate and --profile-use exclude each other");
     return true;
 }
 
 bool options_check_link(const struct options *options, GError **error)
 {
-    bool chooses = options->everywhere || options->loops->len;
-    if (!options->scheme_given && (chooses || options->markers_only))
+    if (!options->scheme_given && (options_name_loops(options) || options->markers_only))
         return COMPILER_FAIL(error, "--loop, --everywhere and --markers-only need a scheme: add "
                                     "--tls=spice, or --tls=none for the baseline");
-    if (options->scheme == SCHEME_SPICE && !chooses)
-        return COMPILER_FAIL(error, "--tls=spice needs --loop FILE:LINE or --everywhere: this "
-                                    "version does not choose loops itself");
+    if (!options->scheme_given && (options_train(options) || options->profile))
+        options_notify(options, "warning: a profile serves only a scheme, so this is the baseline; "
+                                "add --tls=spice");
+    if (options->instruments && options->report)
+        options_notify(options,
+                       "warning: --profile-generate chooses no loops, so there is no report");
     return true;
 }
 
@@ -173,7 +210,27 @@ void options_clear(struct options *options)
 {
     g_array_unref(options->loops);
     g_ptr_array_unref(options->clang_arguments);
+    g_ptr_array_unref(options->machine);
+    g_ptr_array_unref(options->notices);
+    g_strfreev(options->train_arguments);
+    g_free(options->train_input);
+    g_free(options->profile);
     g_free(options->report);
+}
+
+void options_notify(const struct options *options, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(options->notices, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+bool options_need_machine(const struct options *options)
+{
+    bool estimates = !options_name_loops(options) || options_train(options) || options->profile;
+    return options->machine->len ||
+           (options->scheme != SCHEME_NONE && !options->instruments && estimates);
 }
 
 char *options_help(void)

@@ -18,6 +18,12 @@ struct options {
     bool help;
     struct spice_settings spice;
     char *report;
+    bool instruments;      /* --profile-generate */
+    char *profile;         /* --profile-use */
+    GStrv train_arguments; /* NULL without --train */
+    char *train_input;
+    GPtrArray *machine; /* --config and --set, as words for spmtsim */
+    GPtrArray *notices; /* lines for the user, which grow during the build */
     GPtrArray *clang_arguments;
 };
 
@@ -27,5 +33,20 @@ bool options_parse(struct options *options, const char *const *arguments, GError
 bool options_check_link(const struct options *options, GError **error);
 void options_clear(struct options *options);
 char *options_help(void);
+
+void options_notify(const struct options *options, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline bool options_name_loops(const struct options *options)
+{
+    return options->everywhere || options->loops->len;
+}
+
+static inline bool options_train(const struct options *options)
+{
+    return options->train_arguments || options->train_input;
+}
+
+/* Whether estimates will be made, or the machine's options at least have to be checked. */
+bool options_need_machine(const struct options *options);
 
 bool loop_name_matches(const struct loop_name *name, const char *path, unsigned line);

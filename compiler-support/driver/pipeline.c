@@ -2,6 +2,7 @@
 
 #include "compiler-support/driver/regions.h"
 #include "compiler-support/error.h"
+#include "compiler-support/profile/instrument.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
@@ -53,14 +54,27 @@ static bool verify(LLVMModuleRef module, GError **error)
     return true;
 }
 
-static bool compile(const struct options *options, char level, LLVMModuleRef module, GError **error)
+static bool transform(const struct compilation *compilation, LLVMModuleRef module,
+                      LLVMTargetMachineRef machine, GError **error)
 {
+    struct analysis *analysis = analysis_new(module, machine);
+    bool transformed = compilation->instruments
+                           ? instrument_program(module, analysis, error)
+                           : regions_transform(compilation, module, analysis, error);
+    analysis_free(analysis);
+    return transformed && verify(module, error);
+}
+
+static bool compile(const struct compilation *compilation, LLVMModuleRef module, GError **error)
+{
+    char level = compilation->level;
     g_autofree char *simplify =
         g_strdup_printf("thinlto-pre-link<O%c>,function(loop-simplify,lcssa)", level);
-    g_autofree char *optimise = g_strdup_printf("default<O%c>", level);
+    g_autofree char *optimise = compilation->instruments ? g_strdup("elim-avail-extern,globaldce")
+                                                         : g_strdup_printf("default<O%c>", level);
     LLVMTargetMachineRef machine = pipeline_new_machine();
     bool compiled = run_passes(module, machine, simplify, false, error) &&
-                    regions_transform(options, module, machine, error) && verify(module, error) &&
+                    transform(compilation, module, machine, error) &&
                     run_passes(module, machine, optimise, level >= '2', error);
     LLVMDisposeTargetMachine(machine);
     return compiled;
@@ -73,7 +87,7 @@ static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *first_error)
         fail_with(LLVMGetDiagInfoDescription(diagnostic), "LLVM", first_error);
 }
 
-static bool compile_in(LLVMContextRef context, const struct options *options, char level,
+static bool compile_in(LLVMContextRef context, const struct compilation *compilation,
                        const char *input, const char *output, GError **error)
 {
     char *message = NULL;
@@ -82,18 +96,17 @@ static bool compile_in(LLVMContextRef context, const struct options *options, ch
     if (LLVMCreateMemoryBufferWithContentsOfFile(input, &bitcode, &message) ||
         LLVMParseIRInContext(context, bitcode, &module, &message))
         return fail_with(message, input, error);
-    return compile(options, level, module, error) &&
-           (LLVMWriteBitcodeToFile(module, output) == 0 ||
-            COMPILER_FAIL(error, "cannot write %s", output));
+    return compile(compilation, module, error) && (LLVMWriteBitcodeToFile(module, output) == 0 ||
+                                                   COMPILER_FAIL(error, "cannot write %s", output));
 }
 
-bool pipeline_compile_file(const struct options *options, char level, const char *input,
+bool pipeline_compile_file(const struct compilation *compilation, const char *input,
                            const char *output, GError **error)
 {
     GError *diagnosed = NULL;
     LLVMContextRef context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(context, note_diagnostic, &diagnosed);
-    bool compiled = compile_in(context, options, level, input, output, error);
+    bool compiled = compile_in(context, compilation, input, output, error);
     LLVMContextDispose(context);
     if (!diagnosed)
         return compiled;

@@ -1,8 +1,8 @@
-/* Chooses the loops that the options ask for, has the scheme transform them, and reports. */
+/* Has loops chosen as the options ask, has the scheme transform them, and reports. */
 #pragma once
 
-#include "compiler-support/driver/options.h"
+#include "compiler-support/driver/pipeline.h"
 
 /* The module's loops are in simplified and LCSSA form. */
-bool regions_transform(const struct options *options, LLVMModuleRef module,
-                       LLVMTargetMachineRef machine, GError **error);
+bool regions_transform(const struct compilation *compilation, LLVMModuleRef module,
+                       struct analysis *analysis, GError **error);

@@ -2,6 +2,7 @@
 
 #include "compiler-support/bridge/bridge.h"
 #include "compiler-support/driver/pipeline.h"
+#include "compiler-support/driver/simulator.h"
 #include "compiler-support/error.h"
 
 #include <glib/gstdio.h>
@@ -130,8 +131,17 @@ static GPtrArray *skip_bitcode_inputs(const char *trace)
     return skips;
 }
 
-/* lld generates the code, and optimises no further. */
-static bool final_link(GStrv link, GPtrArray *skips, const char *program, GError **error)
+/* A program whose bitcode has been merged into one file. */
+struct merged_program {
+    GStrv link;
+    GPtrArray *skips;
+    const char *bitcode;
+    const char *folder; /* for scratch files */
+};
+
+/* lld generates the code, and optimises no further. A NULL `output` is the user's. */
+static bool final_link(GStrv link, GPtrArray *skips, const char *program, const char *output,
+                       GError **error)
 {
     guint place = 1; /* where the user's objects begin */
     for (guint i = 1; link[i]; i++)
@@ -144,27 +154,54 @@ static bool final_link(GStrv link, GPtrArray *skips, const char *program, GError
     for (guint i = 0; i < skips->len; i++)
         g_strv_builder_add(builder, skips->pdata[i]);
     g_strv_builder_addv(builder, (const char **)link + place);
+    if (output)
+        g_strv_builder_add_many(builder, "-o", output, NULL);
     g_auto(GStrv) command = g_strv_builder_end(builder);
     return run(command, NULL, NULL, NULL, error);
 }
 
-static bool link_program(const struct options *options, GStrv link, const char *folder,
+static bool compile_and_link(const struct compilation *compilation,
+                             const struct merged_program *merged, const char *output,
+                             GError **error)
+{
+    g_autofree char *optimised = g_build_filename(merged->folder, "program.bc", NULL);
+    return pipeline_compile_file(compilation, merged->bitcode, optimised, error) &&
+           final_link(merged->link, merged->skips, optimised, output, error);
+}
+
+static bool train(struct compilation compilation, const struct merged_program *merged,
+                  const char *profile, GError **error)
+{
+    g_autofree char *program = g_build_filename(merged->folder, "training", NULL);
+    compilation.instruments = true;
+    return compile_and_link(&compilation, merged, program, error) &&
+           simulator_train(compilation.options, program, profile, merged->folder, error);
+}
+
+static bool link_program(struct compilation compilation, GStrv link, const char *folder,
                          GError **error)
 {
-    g_autofree char *merged = g_build_filename(folder, "merged.bc", NULL);
-    g_autofree char *optimised = g_build_filename(folder, "program.bc", NULL);
+    const struct options *options = compilation.options;
+    g_autofree char *bitcode = g_build_filename(folder, "merged.bc", NULL);
+    g_autofree char *profile = g_build_filename(folder, "training.profile", NULL);
     g_autofree char *trace = NULL;
-    if (!merge_program(link, merged, &trace, error))
+    if (!merge_program(link, bitcode, &trace, error))
         return false;
-    if (!g_file_test(merged, G_FILE_TEST_EXISTS)) {
-        if (options->scheme != SCHEME_NONE)
+    if (!g_file_test(bitcode, G_FILE_TEST_EXISTS)) {
+        if (options->scheme != SCHEME_NONE || options->instruments)
             return COMPILER_FAIL(error, "nothing to transform: no input was compiled by spmtcc");
         return run(link, NULL, NULL, NULL, error);
     }
     g_autoptr(GPtrArray) skips = skip_bitcode_inputs(trace);
+    struct merged_program merged = {link, skips, bitcode, folder};
     const char *level = last_with_prefix(link, "-plugin-opt=O");
-    return pipeline_compile_file(options, level ? level[0] : '2', merged, optimised, error) &&
-           final_link(link, skips, optimised, error);
+    compilation.level = level ? level[0] : '2';
+    if (options_train(options) && options->scheme != SCHEME_NONE) {
+        if (!train(compilation, &merged, profile, error))
+            return false;
+        compilation.profile = profile;
+    }
+    return compile_and_link(&compilation, &merged, NULL, error);
 }
 
 static bool same_file(const char *first, const char *second)
@@ -174,14 +211,35 @@ static bool same_file(const char *first, const char *second)
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static bool check_report_path(const struct options *options, GError **error)
+static bool names_one_of(const char *path, const char *const *words, size_t count)
 {
-    for (guint i = 0; options->report && i < options->clang_arguments->len; i++) {
-        const char *word = options->clang_arguments->pdata[i];
-        if (g_str_equal(word, options->report) || same_file(word, options->report))
-            return COMPILER_FAIL(error, "--report %s: the build already uses that file",
-                                 options->report);
-    }
+    for (size_t i = 0; path && i < count; i++)
+        if (words[i] && (g_str_equal(words[i], path) || same_file(words[i], path)))
+            return true;
+    return false;
+}
+
+static bool is_own_input(const struct options *options, const char *path)
+{
+    const char *const files[] = {options->profile, options->train_input};
+    GStrv arguments = options->train_arguments;
+    bool is_data = path && g_file_test(path, G_FILE_TEST_IS_REGULAR) && arguments &&
+                   names_one_of(path, (const char *const *)arguments, g_strv_length(arguments));
+    return is_data || names_one_of(path, files, G_N_ELEMENTS(files)) ||
+           names_one_of(path, (const char *const *)options->machine->pdata, options->machine->len);
+}
+
+static bool check_outputs(const struct options *options, GStrv link, GError **error)
+{
+    GPtrArray *words = options->clang_arguments;
+    const char *report = g_strcmp0(options->report, "-") ? options->report : NULL;
+    if (is_own_input(options, report) ||
+        names_one_of(report, (const char *const *)words->pdata, words->len))
+        return COMPILER_FAIL(error, "--report %s: the build already uses that file",
+                             options->report);
+    for (char **word = link; *word; word++)
+        if (g_str_equal(*word, "-o") && is_own_input(options, word[1]))
+            return COMPILER_FAIL(error, "-o %s: the build already uses that file", word[1]);
     return true;
 }
 
@@ -193,12 +251,16 @@ static bool build_in(const struct options *options, const char *folder, GError *
         g_auto(GStrv) command = clang_command(options, NULL);
         return run(command, NULL, NULL, NULL, error);
     }
-    if (!options_check_link(options, error) || !check_report_path(options, error))
+    GStrv link = jobs->pdata[jobs->len - 1];
+    struct compilation compilation = {options, .instruments = options->instruments,
+                                      .profile = options->profile};
+    if (!options_check_link(options, error) || !check_outputs(options, link, error) ||
+        (options_need_machine(options) && !simulator_machine(options, &compilation.machine, error)))
         return false;
     for (guint i = 0; i + 1 < jobs->len; i++)
         if (!run(jobs->pdata[i], NULL, NULL, NULL, error))
             return false;
-    return link_program(options, jobs->pdata[jobs->len - 1], folder, error);
+    return link_program(compilation, link, folder, error);
 }
 
 static void remove_folder(const char *folder)

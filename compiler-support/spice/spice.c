@@ -47,6 +47,35 @@ char *spice_describe(const struct loop *loop)
     return description;
 }
 
+struct spice_survey spice_survey(const struct loop *loop)
+{
+    struct study study = study_loop(loop);
+    struct spice_survey survey = {g_ptr_array_new(), g_ptr_array_new(), study.live_ins->has_cursor};
+    /* The copy's header has the cells' phis, and then the original's in their order. */
+    g_autoptr(GPtrArray) originals = ir_phis(loop->header);
+    g_autoptr(GPtrArray) copies = ir_phis(study.outline->loop->header);
+    for (unsigned i = 0; i < study.live_ins->count; i++) {
+        const struct live_in *live_in = &study.live_ins->all[i];
+        guint place = 0;
+        if (live_in->kind == LIVE_IN_PREDICTED && g_ptr_array_find(copies, live_in->phi, &place) &&
+            copies->len - place <= originals->len)
+            g_ptr_array_add(survey.predicted,
+                            originals->pdata[originals->len - (copies->len - place)]);
+    }
+    GArray *cells = study.outline->cells;
+    for (guint i = 0; i < cells->len; i++)
+        g_ptr_array_add(survey.reductions,
+                        bridge_plain_address(g_array_index(cells, struct cell, i).store));
+    study_clear(&study);
+    return survey;
+}
+
+void spice_survey_clear(struct spice_survey *survey)
+{
+    g_clear_pointer(&survey->predicted, g_ptr_array_unref);
+    g_clear_pointer(&survey->reductions, g_ptr_array_unref);
+}
+
 static bool is_lifetime_marker(LLVMValueRef value)
 {
     return ir_is_intrinsic(value, "llvm.lifetime.start") ||
@@ -58,10 +87,7 @@ static bool is_lifetime_marker(LLVMValueRef value)
 static void extend_lifetimes(const struct loop *loop)
 {
     g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) blocks = g_ptr_array_new();
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(loop->function); block;
-         block = LLVMGetNextBasicBlock(block))
-        g_ptr_array_add(blocks, block);
+    g_autoptr(GPtrArray) blocks = ir_blocks(loop->function);
     g_autoptr(GPtrArray) all = ir_instructions(blocks);
     for (guint i = 0; i < all->len; i++)
         if (is_lifetime_marker(all->pdata[i]) && loop_defines(loop, all->pdata[i]))

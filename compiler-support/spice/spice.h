@@ -5,7 +5,8 @@
 
 struct spice_settings {
     unsigned threads;
-    unsigned features; /* enum spice_feature */
+    unsigned features;       /* enum spice_feature */
+    unsigned message_cycles; /* the target machine's speculation.message_latency */
 };
 
 /* Why the loop cannot be transformed, in words for the user; NULL if it can. */
@@ -13,6 +14,17 @@ const char *spice_obstacle(const struct loop *loop);
 
 /* Says how the loop would be split, and how each live-in would be handled. Changes nothing. */
 char *spice_describe(const struct loop *loop);
+
+/* What the profiler and the choice of loops need to know, in the loop's own values. */
+struct spice_survey {
+    GPtrArray *predicted;  /* phis of the header; none if the loop is split by trip number */
+    GPtrArray *reductions; /* the addresses of those in memory */
+    bool has_cursor;       /* the first predicted one tells the trips apart */
+};
+
+/* Changes nothing. */
+struct spice_survey spice_survey(const struct loop *loop);
+void spice_survey_clear(struct spice_survey *survey);
 
 /* Call once, before the first spice_transform. */
 bool spice_link_runtime(LLVMModuleRef module, const struct spice_settings *settings,

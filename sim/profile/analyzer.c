@@ -97,7 +97,8 @@ void analyzer_end_invocation(struct analyzer *analyzer, uint64_t time, uint32_t 
     present->last_tick = tick;
     if (!weight)
         return;
-    if (analyzer->follows && !analyzer->counted) {
+    profile->predicts = !analyzer->counted;
+    if (analyzer->follows && profile->predicts) {
         profile->compared += weight;
         profile->predictable += 2 * analyzer->recurred > analyzer->tested ? weight : 0;
     }

@@ -78,7 +78,7 @@ static void write_loop(const struct writer *writer, struct loop_record *loop)
     }
     if (!loop->analyzer || !is_hot(writer, loop))
         return;
-    if (!loop->analyzer->counted)
+    if (loop->profile.predicts)
         write_loop_section(writer, loop, "values");
     write_loop_section(writer, loop, "chunks");
 }

@@ -2,6 +2,7 @@ subdir('compiler')
 subdir('config')
 subdir('float')
 subdir('process')
+subdir('profile')
 
 foreach source : ['core/test_region_clocks.c', 'isa/test_decode.c', 'isa/test_schedule.c',
                   'mem/test_cache.c', 'tls/test_threads.c']

@@ -1,0 +1,12 @@
+/* What spmtcc asks of spmtsim: the target machine, and training runs. */
+#pragma once
+
+#include "compiler-support/choice/machine.h"
+#include "compiler-support/driver/options.h"
+
+/* The machine of --config and --set. */
+bool simulator_machine(const struct options *options, struct machine *machine, GError **error);
+
+/* Runs an instrumented program as --train asks, with `folder` for scratch files. */
+bool simulator_train(const struct options *options, const char *program, const char *profile,
+                     const char *folder, GError **error);

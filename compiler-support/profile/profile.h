@@ -1,0 +1,61 @@
+/* A profile, read from its file and tied to the blocks of the program that is being compiled. */
+#pragma once
+
+#include "compiler-support/bridge/ir.h"
+#include "isa/probe.h"
+
+/* Time that a loop spent directly inside another, which may be in a caller. */
+struct profiled_nesting {
+    LLVMBasicBlockRef outer;
+    uint64_t instructions;
+};
+
+/* A value that went through memory from one part of an invocation to a later one. */
+struct profiled_dependence {
+    bool is_system_call; /* at both places: it has to wait for all earlier trips */
+    LLVMBasicBlockRef store, load;
+    const char *store_place, *load_place;
+    uint64_t reads, near_reads;
+};
+
+struct profiled_call {
+    uint64_t place; /* among the calls of its block */
+    uint64_t calls, instructions;
+};
+
+/* What a missing section would have said is zero or empty. */
+struct profiled_block {
+    uint64_t count;
+    GArray *calls;
+    /* Of the loop that it heads. */
+    struct loop_profile loop;
+    GArray *nestings, *dependences;
+};
+
+struct profile {
+    uint64_t instructions;
+    GHashTable *blocks;
+    GStringChunk *places;
+};
+
+/* Refuses a file that is damaged, or that was taken from other code than `module` has. */
+struct profile *profile_read(const char *path, LLVMModuleRef module, GError **error);
+void profile_free(struct profile *profile);
+
+/* For any block that the program had when the profile was read. */
+static inline struct profiled_block *profile_of(const struct profile *profile,
+                                                LLVMBasicBlockRef block)
+{
+    return g_hash_table_lookup(profile->blocks, block);
+}
+
+static inline bool profile_is_hot(const struct profile *profile, uint64_t instructions)
+{
+    return instructions > profile->instructions / PROFILE_HOT_SHARE;
+}
+
+/* The paper's bins: "none", "low", "average", "good" or "high". */
+const char *profile_predictability(const struct loop_profile *loop);
+
+typedef struct profile Profile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
