@@ -86,7 +86,7 @@ SPICE_INLINE uint64_t run_predicted_chunk(const struct spice_shape *shape, uint6
     uint64_t left = pause_at;
     uint64_t flags = 0;
 
-    while (!shape->run(inputs, state, speculated_values(shape, successor)[0], &left)) {
+    while (!shape->run(inputs, state, speculated_values(shape, successor)[0], &left, NULL)) {
         if (LIKELY(meets_row(shape, state, successor) & (successor < plan->chunks))) {
             flags |= successor;
             break;
@@ -137,8 +137,29 @@ SPICE_INLINE uint64_t run_counted_chunk(const struct spice_shape *shape, uint64_
     bool last = chunk + 1 == count_chunks(shape, inputs);
     uint64_t end = last ? inputs[SPICE_INPUT_BOUND] : counted_position(shape, chunk + 1, inputs);
     uint64_t left = end - position;
-    bool finished = shape->run(inputs, state, 0, &left);
+    bool finished = shape->run(inputs, state, 0, &left, speculated_values(shape, chunk));
     return (end - position - left) << REPORT_SHIFT | (finished ? REPORT_FINISHED : chunk + 1);
+}
+
+/* Before it passes the token, a chunk of a counted loop makes its successor's row true. If the
+ * successor has read a word that changes, the hardware restarts it. */
+SPICE_INLINE void forward_row(const struct spice_shape *shape, const uint64_t *state, uint64_t row)
+{
+    if (is_forwarded(shape) && UNLIKELY(!meets_row(shape, state, row)))
+        copy_row(shape, speculated_values(shape, row), state);
+}
+
+/* Forwarded rows hold for their trip numbers only, so there a small change leaves the split alone.
+ */
+SPICE_INLINE void note_trips(const struct spice_shape *shape, const uint64_t *inputs,
+                             uint64_t trips)
+{
+    uint64_t estimate = inputs[SPICE_INPUT_ESTIMATE];
+    if (is_forwarded(shape))
+        shape->loop->ledger.last_trips =
+            trips - estimate + estimate / 8 <= estimate / 4 ? estimate : trips;
+    else
+        shape->loop->ledger.last_trips = trips == inputs[SPICE_INPUT_BOUND] ? 0 : trips;
 }
 
 /* A bound of 0 stands for 2 to the 64th: none is known. */
@@ -238,8 +259,10 @@ __attribute__((always_inline)) void spmt_lead(const struct spice_shape *shape, u
     uint64_t start = read_cycle();
     uint64_t report = is_counted(shape) ? run_counted_chunk(shape, 0, 0, inputs, state)
                                         : run_predicted_chunk(shape, 0, inputs, state);
-    if (LIKELY((report & REPORT_OUTCOME) == 1))
+    if (LIKELY((report & REPORT_OUTCOME) == 1)) {
+        forward_row(shape, state, 1);
         spec_pass(1 << 1);
+    }
     struct tally tally = {.lightest = UINT64_MAX};
     tally_chunk(shape, &tally, 0, report, read_cycle() - start);
 
@@ -264,7 +287,7 @@ __attribute__((always_inline)) void spmt_lead(const struct spice_shape *shape, u
     if (UNLIKELY(chunk + 1 < loop->plan.threads))
         tally.lightest = 0;
     if (is_counted(shape))
-        loop->ledger.last_trips = tally.trips == inputs[SPICE_INPUT_BOUND] ? 0 : tally.trips;
+        note_trips(shape, inputs, tally.trips);
     bool unbalanced = is_unbalanced(shape, &tally);
     if (UNLIKELY(unbalanced || tally.reports & REPORT_MEMOISED)) {
         spmt_replan(shape, tally.committed, unbalanced);
@@ -286,8 +309,7 @@ __attribute__((always_inline)) uint64_t spmt_serve(const struct spice_shape *sha
         spec_enter(chunk);
         uint64_t start = read_cycle();
         uint64_t position = is_counted(shape) ? counted_position(shape, chunk, inputs) : 0;
-        copy_row(shape, state, speculated_values(shape, chunk));
-        shape->seed(inputs, state, position);
+        shape->seed(inputs, state, position, speculated_values(shape, chunk));
         uint64_t report = is_counted(shape)
                               ? run_counted_chunk(shape, chunk, position, inputs, state)
                               : run_predicted_chunk(shape, chunk, inputs, state);
@@ -295,8 +317,11 @@ __attribute__((always_inline)) uint64_t spmt_serve(const struct spice_shape *sha
 
         uint64_t outcome = report & REPORT_OUTCOME;
         spec_commit();
-        if (outcome == chunk + 1)
+        shape->settle(state, speculated_values(shape, chunk));
+        if (outcome == chunk + 1) {
+            forward_row(shape, state, chunk + 1);
             spec_pass(UINT64_C(2) << chunk);
+        }
         const uint64_t *outputs = state + sizes->first_output;
         send_words(1 << MAIN_CORE, report, state + sizes->first_reduction,
                    sizes->first_output - sizes->first_reduction);

@@ -16,12 +16,13 @@ enum spice_feature {
     SPICE_SALVAGE = 1 << 1,       /* look for a later row when one seems stale */
     SPICE_BACK_OFF = 1 << 2,      /* run sequentially while speculation loses */
     SPICE_LAZY_MEMO = 1 << 3,     /* re-memoise only when it pays */
-    SPICE_ALL_FEATURES = (1 << 4) - 1,
+    SPICE_FORWARDING = 1 << 4,    /* split by trip number wherever trips are counted */
+    SPICE_SILENT_STORES = 1 << 5, /* skip stores to a node that change nothing */
+    SPICE_ALL_FEATURES = (1 << 6) - 1,
 };
 
 /* The constant numbers of a loop. Its state is an array of words: the predicted live-ins (a row of
- * the speculated values array), other live-ins, the reductions, and then the live-outs. A loop with
- * no row is counted: it is split by trip number. */
+ * the speculated values array), other live-ins, the reductions, and then the live-outs. */
 struct spice_sizes {
     uint64_t threads;
     uint64_t features;
@@ -30,6 +31,7 @@ struct spice_sizes {
     uint64_t first_reduction;
     uint64_t first_output;
     uint64_t state_words;
+    uint64_t counted;    /* it is split by trip number, and its rows are forwarded */
     uint64_t has_cursor; /* the first word of a row is taken to differ in every iteration */
 };
 
@@ -62,7 +64,7 @@ struct spice_ledger {
     int64_t credit;      /* cycles that speculation has won lately */
     int64_t debt;        /* imbalance since the rows last moved */
     uint64_t patience;   /* doublings of the debt that is worth a new plan */
-    uint64_t last_trips; /* of a counted loop that ended before its bound; else 0 */
+    uint64_t last_trips; /* that a counted loop expects, unless 0 or its bound is less */
     uint64_t visited;    /* by a loop that encloses others */
     struct spice_work {
         uint64_t trips;
@@ -84,9 +86,15 @@ static inline uint64_t spice_whole_lines(uint64_t words)
     return (words + SPICE_LINE_WORDS - 1) / SPICE_LINE_WORDS * SPICE_LINE_WORDS;
 }
 
+/* Each forwarded row has its own writer. */
+static inline uint64_t spice_row_stride(const struct spice_sizes *sizes)
+{
+    return sizes->counted ? spice_whole_lines(sizes->row_words) : sizes->row_words;
+}
+
 static inline uint64_t spice_first_memo_word(const struct spice_sizes *sizes)
 {
-    return spice_whole_lines((sizes->threads + 1) * sizes->row_words);
+    return spice_whole_lines((sizes->threads + 1) * spice_row_stride(sizes));
 }
 
 static inline uint64_t spice_loop_bytes(const struct spice_sizes *sizes)

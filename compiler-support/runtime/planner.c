@@ -176,7 +176,8 @@ static void plan_guards(const struct spice_shape *shape)
     assign_threshold(shape, plan->threads - 1, plan->threads);
 }
 
-/* Plans that move nothing become rarer: the imbalance is then in the loop's own grain. */
+/* Plans that move nothing become rarer: the imbalance is then in the loop's own grain. So do
+ * all that move forwarded rows, as each costs a whole invocation. */
 static bool goals_move_rows(const struct spice_shape *shape, const struct history *history)
 {
     struct spice_loop *loop = shape->loop;
@@ -185,7 +186,8 @@ static bool goals_move_rows(const struct spice_shape *shape, const struct histor
     for (uint64_t row = 1; row < loop->plan.threads; row++)
         moving |= !(history->committed >> row & 1) ||
                   loop->ledger.work[row].start != loop->plan.seats[row].goal;
-    loop->ledger.patience = moving ? 0 : least(loop->ledger.patience + 1, MOST_PATIENCE);
+    loop->ledger.patience =
+        moving && !is_forwarded(shape) ? 0 : least(loop->ledger.patience + 1, MOST_PATIENCE);
     return moving;
 }
 
@@ -198,6 +200,8 @@ static void replan_counted(const struct spice_shape *shape, const struct history
     balance_goals(shape, history);
     if (!goals_move_rows(shape, history))
         return;
+    if (is_forwarded(shape))
+        shape->loop->ledger.last_trips = history->trips;
     uint64_t spare = history->trips - plan->threads;
 #pragma nounroll
     for (uint64_t row = 1; row < plan->threads; row++)

@@ -6,6 +6,7 @@
 #include "compiler-support/runtime/layout.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -16,11 +17,14 @@ struct spice_shape {
     struct spice_loop *loop;
     /* Iterates from `state`. Returns true at the loop's exit, and false between two iterations once
      * `*left` has counted down to 0 or the first word of the state equals `watched`. */
-    bool (*run)(const uint64_t *inputs, uint64_t *state, uint64_t watched, uint64_t *left);
-    /* Completes a worker's starting state, given its row or, in a counted loop, its position. */
-    void (*seed)(const uint64_t *inputs, uint64_t *state, uint64_t position);
+    bool (*run)(const uint64_t *inputs, uint64_t *state, uint64_t watched, uint64_t *left,
+                const uint64_t *row);
+    /* Makes a worker's starting state from its row and, in a counted loop, its position. */
+    void (*seed)(const uint64_t *inputs, uint64_t *state, uint64_t position, const uint64_t *row);
     /* Folds the reductions of the chunk that comes next into `state`. */
     void (*merge)(const uint64_t *inputs, uint64_t *state, uint64_t *next);
+    /* Fills in the words of the state that the chunk never had to read from its row. */
+    void (*settle)(uint64_t *state, const uint64_t *row);
     /* Serves this loop until another is invoked, and returns the worker of that one. */
     uint64_t (*worker)(void);
 };
@@ -83,12 +87,17 @@ SPICE_INLINE bool has_feature(const struct spice_shape *shape, enum spice_featur
 
 SPICE_INLINE bool is_counted(const struct spice_shape *shape)
 {
-    return shape->sizes.row_words == 0;
+    return shape->sizes.counted;
+}
+
+SPICE_INLINE bool is_forwarded(const struct spice_shape *shape)
+{
+    return is_counted(shape) && shape->sizes.row_words;
 }
 
 SPICE_INLINE uint64_t *speculated_values(const struct spice_shape *shape, uint64_t row)
 {
-    return &shape->loop->words[row * shape->sizes.row_words];
+    return &shape->loop->words[row * spice_row_stride(&shape->sizes)];
 }
 
 SPICE_INLINE uint64_t *memo(const struct spice_shape *shape, uint64_t row)

@@ -67,19 +67,37 @@ static const struct live_in *reduction_of(const struct chunk *chunk, LLVMValueRe
     return NULL;
 }
 
-/* Exits share the output words, as only one is taken. */
+static unsigned count_deferred_live_outs(const struct chunk *chunk)
+{
+    GPtrArray *exits = chunk->outline->exits;
+    unsigned count = 0;
+    for (guint i = 0; i < exits->len; i++)
+        for (unsigned k = 0; k < LLVMGetNumArgOperands(exits->pdata[i]); k++)
+            count += g_hash_table_contains(chunk->deferred, LLVMGetOperand(exits->pdata[i], k));
+    return count;
+}
+
+/* Exits share the output words, as only one is taken; but not those that `settle` fills in. */
 static void lay_out_live_outs(struct chunk *chunk)
 {
     GPtrArray *exits = chunk->outline->exits;
+    unsigned next_deferred = chunk->sizes.first_output + (exits->len > 1);
+    unsigned first_shared = next_deferred + count_deferred_live_outs(chunk);
     for (guint i = 0; i < exits->len; i++) {
         unsigned count = LLVMGetNumArgOperands(exits->pdata[i]);
         unsigned *words = g_new(unsigned, count);
-        unsigned end = chunk->sizes.first_output + (exits->len > 1);
+        unsigned end = first_shared;
         for (unsigned k = 0; k < count; k++) {
             LLVMValueRef live_out = LLVMGetOperand(exits->pdata[i], k);
             const struct live_in *reduction = reduction_of(chunk, live_out);
-            words[k] = reduction ? reduction->word : end;
-            end += reduction ? 0 : words_needed(LLVMTypeOf(live_out));
+            if (reduction) {
+                words[k] = reduction->word;
+            } else if (g_hash_table_contains(chunk->deferred, live_out)) {
+                words[k] = next_deferred++;
+            } else {
+                words[k] = end;
+                end += words_needed(LLVMTypeOf(live_out));
+            }
         }
         g_ptr_array_add(chunk->live_outs, words);
         chunk->sizes.state_words = MAX(chunk->sizes.state_words, end);
@@ -103,7 +121,6 @@ static void lay_out(struct chunk *chunk)
     for (guint i = 0; i < selections->len; i++)
         chunk->may_redo |= ((const struct selection *)selections->pdata[i])->nan_can_win;
     chunk->sizes.first_output = chunk_redo_word(chunk) + chunk->may_redo;
-    lay_out_live_outs(chunk);
 }
 
 static LLVMValueRef load_live_in(const struct emitter *emitter, LLVMValueRef state,
@@ -162,11 +179,13 @@ static void seed_selection(const struct chunk *chunk, const struct emitter *emit
 
 static LLVMValueRef build_seed(struct chunk *chunk)
 {
-    struct emitter emitter = chunk_begin_function(chunk, ".seed", "vppw");
+    struct emitter emitter = chunk_begin_function(chunk, ".seed", "vppwp");
     LLVMValueRef state = LLVMGetParam(emitter.function, 1);
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < chunk->live_ins->count; i++) {
         const struct live_in *live_in = &chunk->live_ins->all[i];
+        if (live_in->kind == LIVE_IN_PREDICTED)
+            forwarding_seed(chunk, &emitter, live_in, state, LLVMGetParam(emitter.function, 3));
         if (live_in->kind < LIVE_IN_DERIVED)
             seed_source(&emitter, live_in, known);
         else if (live_in->kind == LIVE_IN_DERIVED)
@@ -247,6 +266,8 @@ static LLVMValueRef build_merge(struct chunk *chunk)
 struct chunk *chunk_new(const struct outline *outline, struct live_ins *live_ins,
                         const struct spice_settings *settings)
 {
+    if (settings->features & SPICE_FORWARDING)
+        live_ins_count_trips(live_ins);
     unsigned reserved = live_ins->counted ? SPICE_COUNTED_INPUTS : 0;
     struct chunk *chunk = g_new(struct chunk, 1);
     *chunk = (struct chunk){
@@ -254,15 +275,21 @@ struct chunk *chunk_new(const struct outline *outline, struct live_ins *live_ins
         .live_ins = live_ins,
         .sizes = {.threads = settings->threads,
                   .features = settings->features,
+                  .counted = live_ins->counted,
                   .has_cursor = live_ins->has_cursor},
         .inputs = {outline->loop, g_ptr_array_new(), reserved, reserved},
         .bound = live_ins->counted ? loop_expand_latch_trips(outline->loop) : NULL,
         .live_outs = g_ptr_array_new_with_free_func(g_free),
+        .deferred = g_hash_table_new(NULL, NULL),
+        .row_reads = g_ptr_array_new(),
     };
     analysis_forget(outline->loop->analysis, outline->function);
     lay_out(chunk);
     chunk->seed = build_seed(chunk);
     chunk->merge = build_merge(chunk);
+    forwarding_defer_reads(chunk);
+    lay_out_live_outs(chunk);
+    chunk->settle = forwarding_build_settle(chunk);
     chunk->run = chunk_build_run(chunk);
     chunk->sizes.input_words = chunk->inputs.end_word;
     return chunk;
@@ -272,5 +299,7 @@ void chunk_free(struct chunk *chunk)
 {
     g_ptr_array_unref(chunk->inputs.values);
     g_ptr_array_unref(chunk->live_outs);
+    g_hash_table_unref(chunk->deferred);
+    g_ptr_array_unref(chunk->row_reads);
     g_free(chunk);
 }

@@ -55,6 +55,26 @@ static bool follow(struct spread *spread, LLVMValueRef value)
            (LLVMIsALoadInst(value) && bridge_plain_address(value));
 }
 
+/* Whether a test such as `best != NULL`, which fails at first, is all that steers `block`. A chunk
+ * passes that test no sooner than sequential code does. */
+static bool needs_only_an_incumbent(const struct spread *spread, LLVMBasicBlockRef block)
+{
+    g_autoptr(GPtrArray) predecessors = bridge_predecessors(block);
+    LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(predecessors->pdata[0]));
+    if (predecessors->len > 1 || !branch || !LLVMIsConditional(branch) ||
+        g_hash_table_contains(spread->influence->steered, predecessors->pdata[0]))
+        return false;
+    LLVMValueRef test = LLVMIsAICmpInst(LLVMGetCondition(branch));
+    LLVMValueRef phi = test ? LLVMIsAPHINode(LLVMGetOperand(test, 0)) : NULL;
+    if (!phi || LLVMGetInstructionParent(phi) != spread->loop->header ||
+        !LLVMIsAConstant(LLVMGetOperand(test, 1)))
+        return false;
+    LLVMValueRef first = ir_incoming(phi, spread->loop->preheader);
+    bool holds =
+        loop_proves(spread->loop, LLVMGetICmpPredicate(test), first, LLVMGetOperand(test, 1));
+    return LLVMIsAConstant(first) && LLVMGetSuccessor(branch, holds ? 1 : 0) == block;
+}
+
 /* A chunk starts from a worse candidate than sequential code has, so it runs the steered blocks
  * more often. They may read more fields of an object that the iteration reads anyway, or the
  * element of another array that goes with it. */
@@ -67,6 +87,8 @@ static bool may_run_in_vain(const struct spread *spread, LLVMValueRef instructio
     if (!address)
         return false;
     LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
+    if (needs_only_an_incumbent(spread, block))
+        return true;
     while (g_hash_table_contains(spread->influence->steered, block)) {
         g_autoptr(GPtrArray) predecessors = bridge_predecessors(block);
         block = predecessors->pdata[0];

@@ -180,6 +180,24 @@ struct live_ins *live_ins_new(const struct outline *outline)
     return live_ins;
 }
 
+static int earlier_kind_first(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+    return (int)((const struct live_in *)a)->kind - (int)((const struct live_in *)b)->kind;
+}
+
+void live_ins_count_trips(struct live_ins *live_ins)
+{
+    for (unsigned i = 0; i < live_ins->count; i++) {
+        if (live_ins->all[i].step && live_ins->all[i].kind == LIVE_IN_PREDICTED) {
+            live_ins->all[i].kind = LIVE_IN_INDUCTION;
+            live_ins->counted = true;
+            live_ins->has_cursor = false;
+        }
+    }
+    g_qsort_with_data(live_ins->all, (int)live_ins->count, sizeof(struct live_in),
+                      earlier_kind_first, NULL);
+}
+
 void live_ins_free(struct live_ins *live_ins)
 {
     for (unsigned i = 0; i < live_ins->count; i++)

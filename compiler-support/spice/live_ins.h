@@ -28,11 +28,13 @@ struct live_ins {
     struct live_in *all;
     unsigned count;
     GPtrArray *selections;
-    bool counted;    /* nothing is predicted */
+    bool counted;    /* it is split by trip number */
     bool has_cursor; /* the first is an induction variable, or points at what each trip visits */
 };
 
 struct live_ins *live_ins_new(const struct outline *outline);
+/* Has the loop split by trip number, if it predicts an induction variable along with others. */
+void live_ins_count_trips(struct live_ins *live_ins);
 void live_ins_free(struct live_ins *live_ins);
 
 /* NULL if `value` is no live-in. */

@@ -104,6 +104,7 @@ struct outline *outline_new(const struct loop *original, GArray *cells)
 
     outline->loop = loop_new(original->analysis, header);
     cells_promote(outline, copies, slots);
+    normalise_loop(outline);
     return outline;
 }
 

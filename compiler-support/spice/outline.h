@@ -34,6 +34,9 @@ struct outline *outline_new(const struct loop *original, GArray *cells);
 /* Deletes the function too, unless something calls it. */
 void outline_free(struct outline *outline);
 
+/* Makes selections easier to see; the meaning and the header's phis stay as they are. */
+void normalise_loop(struct outline *outline);
+
 /* The locations that the loop stores to and that nothing else in it may touch. */
 GArray *cells_find(const struct loop *loop);
 /* Turns the accesses to the cells into registers. `copies` maps the original to the copy. */

@@ -3,7 +3,7 @@
  * countdown. All else is left to the run-time, at a pause. */
 #include "compiler-support/spice/chunk.h"
 
-enum { STATE = 1, WATCHED, LEFT }; /* parameters, after the inputs */
+enum { STATE = 1, WATCHED, LEFT, ROW }; /* parameters, after the inputs */
 
 struct rebuild {
     struct chunk *chunk;
@@ -217,9 +217,10 @@ LLVMValueRef chunk_build_run(struct chunk *chunk)
     const struct loop *loop = chunk->outline->loop;
     g_autoptr(GHashTable) flags = g_hash_table_new(NULL, NULL);
     struct rebuild rebuild = {.chunk = chunk, .loop = loop, .flags = flags};
-    rebuild.entry = chunk_begin_function(chunk, ".run", "bppwp");
+    rebuild.entry = chunk_begin_function(chunk, ".run", "bppwpp");
     rebuild.state = LLVMGetParam(rebuild.entry.function, STATE);
 
+    g_autoptr(GPtrArray) silent = silent_stores_find(loop);
     LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(loop->preheader));
     for (guint i = 0; i < loop->blocks->len; i++)
         move_block(loop->blocks->pdata[i], rebuild.entry.function);
@@ -230,6 +231,8 @@ LLVMValueRef chunk_build_run(struct chunk *chunk)
     }
     for (unsigned i = 0; i < chunk->live_ins->count; i++)
         start_from_state(&rebuild, chunk->live_ins->all[i].phi, chunk->live_ins->all[i].word);
+    for (guint i = 0; i < chunk->row_reads->len; i++)
+        LLVMSetOperand(chunk->row_reads->pdata[i], 2, LLVMGetParam(rebuild.entry.function, ROW));
     add_countdown(&rebuild);
     for (guint i = 0; i < chunk->outline->exits->len; i++)
         build_exit(&rebuild, i);
@@ -238,5 +241,7 @@ LLVMValueRef chunk_build_run(struct chunk *chunk)
     bridge_replace_incoming_block(loop->header, loop->preheader,
                                   LLVMGetInsertBlock(rebuild.entry.builder));
     LLVMBuildBr(rebuild.entry.builder, loop->header);
+    for (guint i = 0; i < silent->len && chunk->sizes.features & SPICE_SILENT_STORES; i++)
+        silent_stores_skip(silent->pdata[i]);
     return chunk_end_function(chunk, &rebuild.entry);
 }

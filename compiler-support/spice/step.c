@@ -65,6 +65,42 @@ static bool undoes_narrowing(const struct step *step, LLVMValueRef a, LLVMValueR
            loop_extends_to(step->selection->loop, a, state[variable], b);
 }
 
+/* What a phi of the header holds on the first trip or, with `from` the latch, on the next; NULL for
+ * any other value. */
+static LLVMValueRef carried(const struct loop *loop, LLVMValueRef value, LLVMBasicBlockRef from)
+{
+    bool is_live_in = LLVMIsAPHINode(value) && LLVMGetInstructionParent(value) == loop->header;
+    return is_live_in ? ir_incoming(value, from) : NULL;
+}
+
+static LLVMValueRef first_value(const struct selection *selection, unsigned variable)
+{
+    return ir_incoming(selection->influence->live_ins->pdata[variable], selection->loop->preheader);
+}
+
+static bool mirrors(struct step *step, LLVMValueRef a, LLVMValueRef b, LLVMValueRef *state,
+                    unsigned depth);
+
+/* LLVM may load the candidate's side one trip ahead, as the `*link` of `(*link)->w < (*best)->w`.
+ * Nothing is then known of the first trip, so that must be unable to leave the incumbent worse than
+ * the workers start from: there is none yet, or it is the first candidate itself. */
+static bool mirrors_a_trip_ahead(struct step *step, LLVMValueRef a, LLVMValueRef b,
+                                 LLVMValueRef *state, unsigned depth)
+{
+    const struct selection *selection = step->selection;
+    const struct loop *loop = selection->loop;
+    g_autofree LLVMValueRef *ahead = g_new(LLVMValueRef, selection_size(selection));
+    bool starts_empty = true, starts_alike = true;
+    for (unsigned i = 0; i < selection_size(selection); i++) {
+        LLVMValueRef first = first_value(selection, i);
+        ahead[i] = carried(loop, state[i], loop->latch);
+        starts_empty &= LLVMIsAConstantPointerNull(first) != NULL;
+        starts_alike &= first == carried(loop, state[i], loop->preheader);
+    }
+    return (starts_empty || starts_alike) &&
+           mirrors(step, a, carried(loop, b, loop->latch), ahead, depth + 1);
+}
+
 /* Whether `b` is `a` with the step's base replaced by `state`, or, without one, by any versions of
  * the same variables. */
 static bool mirrors(struct step *step, LLVMValueRef a, LLVMValueRef b, LLVMValueRef *state,
@@ -80,8 +116,11 @@ static bool mirrors(struct step *step, LLVMValueRef a, LLVMValueRef b, LLVMValue
         return a == b;
     if (undoes_narrowing(step, a, b, state))
         return true;
-    if (!is_influenced(step, a) || depth == DEEPEST_KEY || LLVMIsAPHINode(a) ||
-        !LLVMIsAInstruction(b) || !bridge_same_operation(a, b))
+    if (!is_influenced(step, a) || depth == DEEPEST_KEY || LLVMIsAPHINode(a))
+        return false;
+    if (state && LLVMIsALoadInst(a) && carried(selection->loop, b, selection->loop->latch))
+        return mirrors_a_trip_ahead(step, a, b, state, depth);
+    if (!LLVMIsAInstruction(b) || !bridge_same_operation(a, b))
         return false;
     if (LLVMIsALoadInst(a)) {
         if (loop_may_overwrite(selection->loop, a))
@@ -170,21 +209,64 @@ static decision vacancy(struct step *step, LLVMValueRef test, bool outcome)
     return outcome ? selection->vacant : decision_not(selection->decisions, selection->vacant);
 }
 
-/* A test of a variable against a constant means "no incumbent" if no new value can give that
- * outcome. */
-static decision test_vacancy(struct step *step, LLVMValueRef test, LLVMValueRef taken)
+/* Whether every `x` for which `x stays limit` holds fails `x predicate constant`. */
+static bool excludes(const struct loop *loop, LLVMIntPredicate stays, LLVMValueRef limit,
+                     LLVMIntPredicate predicate, LLVMValueRef constant)
+{
+    bool from_below = stays == LLVMIntSGT || stays == LLVMIntSGE;
+    if (predicate == LLVMIntSLT && from_below && LLVMIsAConstantInt(constant))
+        constant = LLVMConstSub(constant, LLVMConstInt(LLVMTypeOf(constant), 1, false));
+    else if (predicate != LLVMIntEQ && !(predicate == LLVMIntSLE && from_below))
+        return false;
+    return loop_proves(loop, integer_predicates[stays].inverse, constant, limit);
+}
+
+/* Whether the loop would have ended before `cursor predicate constant` held on a later trip. */
+static bool exit_excludes(const struct loop *loop, LLVMValueRef cursor, LLVMIntPredicate predicate,
+                          LLVMValueRef constant)
+{
+    LLVMValueRef next = carried(loop, cursor, loop->latch);
+    g_autoptr(GArray) exits = loop_exits(loop);
+    for (guint i = 0; next && i < exits->len; i++) {
+        struct edge exit = g_array_index(exits, struct edge, i);
+        LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(exit.from));
+        LLVMValueRef test = branch ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
+        if (!test || LLVMGetOperand(test, 0) != next ||
+            !loop_dominates(loop, exit.from, loop->latch))
+            continue;
+        LLVMIntPredicate stays = LLVMGetICmpPredicate(test);
+        if (LLVMGetSuccessor(branch, 0) == exit.to)
+            stays = integer_predicates[stays].inverse;
+        if (excludes(loop, stays, LLVMGetOperand(test, 1), predicate, constant))
+            return true;
+    }
+    return false;
+}
+
+/* Whether no new value of the variable gives `test` that outcome. The first trip's may, if the
+ * variable starts so, as that leaves everything as it was. */
+static bool is_never_taken(const struct step *step, LLVMValueRef test, unsigned variable,
+                           bool outcome)
 {
     const struct loop *loop = step->selection->loop;
+    LLVMValueRef taken = step->taken[variable], constant = LLVMGetOperand(test, 1);
     LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
-    LLVMValueRef constant = LLVMGetOperand(test, 1);
-    bool is_object = LLVMIsAConstantPointerNull(constant) &&
-                     loop_dereferences(loop, taken, LLVMGetInstructionParent(test));
-    bool outcome = (is_object && predicate == LLVMIntEQ) ||
-                   loop_proves(loop, integer_predicates[predicate].inverse, taken, constant);
-    if (!outcome && !(is_object && predicate == LLVMIntNE) &&
-        !loop_proves(loop, predicate, taken, constant))
-        return fail(step);
-    return vacancy(step, test, outcome);
+    if (!outcome)
+        predicate = integer_predicates[predicate].inverse;
+    return (predicate == LLVMIntEQ && LLVMIsAConstantPointerNull(constant) &&
+            loop_dereferences(loop, taken, LLVMGetInstructionParent(test))) ||
+           loop_proves(loop, integer_predicates[predicate].inverse, taken, constant) ||
+           (loop_proves(loop, predicate, first_value(step->selection, variable), constant) &&
+            exit_excludes(loop, taken, predicate, constant));
+}
+
+/* A test of a variable against a constant means "no incumbent" if no new value can give that
+ * outcome. */
+static decision test_vacancy(struct step *step, LLVMValueRef test, unsigned variable)
+{
+    if (is_never_taken(step, test, variable, true))
+        return vacancy(step, test, true);
+    return is_never_taken(step, test, variable, false) ? vacancy(step, test, false) : fail(step);
 }
 
 static decision comparison(struct step *step, LLVMValueRef test)
@@ -195,7 +277,7 @@ static decision comparison(struct step *step, LLVMValueRef test)
                            !(LLVMGetFastMathFlags(test) & LLVMFastMathNoNaNs));
     int variable = selection_variable(step->selection, left);
     if (variable >= 0 && step->taken[variable] && LLVMIsAConstant(right))
-        return test_vacancy(step, test, step->taken[variable]);
+        return test_vacancy(step, test, variable);
     return compare_integers(step, LLVMGetICmpPredicate(test), left, right);
 }
 

@@ -11,7 +11,8 @@ static LLVMValueRef add_shape(const struct chunk *chunk, LLVMValueRef storage, L
     g_autoptr(GPtrArray) fields = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
         g_ptr_array_add(fields, words_constant(storage, sizes[i]));
-    const LLVMValueRef pointers[] = {storage, chunk->run, chunk->seed, chunk->merge, worker};
+    const LLVMValueRef pointers[] = {storage,      chunk->run,    chunk->seed,
+                                     chunk->merge, chunk->settle, worker};
     for (size_t i = 0; i < G_N_ELEMENTS(pointers); i++)
         g_ptr_array_add(fields, pointers[i]);
 
