@@ -53,25 +53,69 @@ static bool may_conflict(const struct loop *loop, const struct spice_survey *sur
     return false;
 }
 
-/* Whether a walk's first node is picked from many, as a hash bucket or an outer cursor's field is.
- */
-static bool is_one_of_many(LLVMValueRef start)
+static bool is_lasting(LLVMValueRef pointer, unsigned depth);
+
+static bool is_always_given_lasting(LLVMValueRef parameter, unsigned depth)
 {
-    for (unsigned depth = 0; depth < DEEPEST_SEARCH && LLVMIsAInstruction(start); depth++) {
-        if (LLVMIsAPHINode(start))
-            return depth > 0;
-        if (!LLVMIsALoadInst(start))
-            return LLVMIsAGetElementPtrInst(start);
-        start = bridge_strip_constant_offsets(LLVMGetOperand(start, 0));
+    LLVMValueRef function = LLVMGetParamParent(parameter);
+    unsigned place = 0;
+    while (LLVMGetParam(function, place) != parameter)
+        place++;
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef call = LLVMGetUser(use);
+        if (ir_is_call(call) && LLVMGetCalledValue(call) == function &&
+            place < LLVMGetNumArgOperands(call) && !is_lasting(LLVMGetOperand(call, place), depth))
+            return false;
+    }
+    return true;
+}
+
+/* A cursor goes to a field of what it points at; a list's head only now and then. */
+static bool is_cursor(LLVMValueRef phi)
+{
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+        LLVMValueRef next = LLVMGetIncomingValue(phi, i);
+        if (bridge_underlying_object(LLVMIsALoadInst(next) ? LLVMGetOperand(next, 0) : next) == phi)
+            return true;
     }
     return false;
 }
 
+/* Whether the pointer seems to lead to the same structure each time, and not to one of many, as a
+ * hash bucket or a field of an outer loop's node does. */
+static bool is_lasting(LLVMValueRef pointer, unsigned depth)
+{
+    pointer = bridge_strip_constant_offsets(pointer);
+    if (depth == DEEPEST_SEARCH || LLVMIsAGetElementPtrInst(pointer) || LLVMIsASelectInst(pointer))
+        return false;
+    if (LLVMIsAArgument(pointer))
+        return is_always_given_lasting(pointer, depth + 1);
+    if (!LLVMIsALoadInst(pointer))
+        return !LLVMIsAPHINode(pointer) || !is_cursor(pointer);
+    LLVMValueRef holder = bridge_strip_constant_offsets(LLVMGetOperand(pointer, 0));
+    return !LLVMIsAPHINode(holder) && is_lasting(holder, depth + 1);
+}
+
+/* A walk that stops at what it seeks may be short, however long the list is. */
+static bool ends_only_at_null(const struct loop *loop)
+{
+    g_autoptr(GArray) exits = loop_exits(loop);
+    for (guint i = 0; i < exits->len; i++) {
+        struct edge exit = g_array_index(exits, struct edge, i);
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(exit.from);
+        LLVMValueRef test = LLVMIsABranchInst(branch) ? LLVMGetCondition(branch) : NULL;
+        if (!LLVMIsAUnreachableInst(LLVMGetBasicBlockTerminator(exit.to)) &&
+            !(LLVMIsAICmpInst(test) && LLVMIsAConstantPointerNull(LLVMGetOperand(test, 1))))
+            return false;
+    }
+    return true;
+}
+
 static bool walks_one_structure(const struct loop *loop, const struct spice_survey *survey)
 {
-    LLVMValueRef cursor = survey->predicted->pdata[0];
-    return survey->predicted->len == 1 && survey->has_cursor && !loop_is_affine(loop, cursor) &&
-           !is_one_of_many(ir_incoming(cursor, loop->preheader));
+    return !survey->counted && survey->predicted->len == 1 && survey->has_cursor &&
+           ends_only_at_null(loop) &&
+           is_lasting(ir_incoming(survey->predicted->pdata[0], loop->preheader), 0);
 }
 
 static double guess_trips(const struct loop *loop)

@@ -162,8 +162,7 @@ static GArray *survey_loops(struct analysis *analysis, LLVMValueRef function)
         }
         if (!spice_obstacle(probed.loop)) {
             probed.survey = spice_survey(probed.loop);
-            probed.entry =
-                probed.survey.predicted->len ? PROBE_ENTER_PREDICTED : PROBE_ENTER_COUNTED;
+            probed.entry = probed.survey.counted ? PROBE_ENTER_COUNTED : PROBE_ENTER_PREDICTED;
         }
         g_array_append_val(loops, probed);
     }

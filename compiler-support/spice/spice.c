@@ -50,14 +50,18 @@ char *spice_describe(const struct loop *loop)
 struct spice_survey spice_survey(const struct loop *loop)
 {
     struct study study = study_loop(loop);
-    struct spice_survey survey = {g_ptr_array_new(), g_ptr_array_new(), study.live_ins->has_cursor};
+    struct spice_survey survey = {study.live_ins->counted, g_ptr_array_new(), g_ptr_array_new(),
+                                  study.live_ins->has_cursor};
     /* The copy's header has the cells' phis, and then the original's in their order. */
     g_autoptr(GPtrArray) originals = ir_phis(loop->header);
     g_autoptr(GPtrArray) copies = ir_phis(study.outline->loop->header);
     for (unsigned i = 0; i < study.live_ins->count; i++) {
         const struct live_in *live_in = &study.live_ins->all[i];
         guint place = 0;
-        if (live_in->kind == LIVE_IN_PREDICTED && g_ptr_array_find(copies, live_in->phi, &place) &&
+        if (live_in->kind != LIVE_IN_PREDICTED)
+            continue;
+        survey.counted |= live_in->step != NULL;
+        if (!live_in->step && g_ptr_array_find(copies, live_in->phi, &place) &&
             copies->len - place <= originals->len)
             g_ptr_array_add(survey.predicted,
                             originals->pdata[originals->len - (copies->len - place)]);

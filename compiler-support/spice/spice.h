@@ -17,7 +17,8 @@ char *spice_describe(const struct loop *loop);
 
 /* What the profiler and the choice of loops need to know, in the loop's own values. */
 struct spice_survey {
-    GPtrArray *predicted;  /* phis of the header; none if the loop is split by trip number */
+    bool counted;          /* it is split by trip number, with all features on */
+    GPtrArray *predicted;  /* phis of the header, but no induction variables */
     GPtrArray *reductions; /* the addresses of those in memory */
     bool has_cursor;       /* the first predicted one tells the trips apart */
 };

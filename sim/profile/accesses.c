@@ -3,17 +3,22 @@
 #include "mem/bytes.h"
 #include "sim/profile/records.h"
 
-#include <string.h>
-
 static guint hash_dependence(const void *pointer)
 {
     const struct dependence_key *key = pointer;
     return (key->load.pc * 31 + key->store.pc * 17 + key->load.block * 7 + key->header) / 2;
 }
 
+static bool same_site(struct access_site a, struct access_site b)
+{
+    return a.pc == b.pc && a.block == b.block;
+}
+
 static gboolean same_dependence(const void *a, const void *b)
 {
-    return memcmp(a, b, sizeof(struct dependence_key)) == 0;
+    const struct dependence_key *first = a, *second = b;
+    return same_site(first->store, second->store) && same_site(first->load, second->load) &&
+           first->header == second->header && first->is_system_call == second->is_system_call;
 }
 
 GHashTable *accesses_new_dependences(void)
@@ -62,7 +67,7 @@ static void check_read(struct profiler *profiler, const struct shadow_cell *cell
     struct analyzer *analyzer = loop->analyzer;
     if (cell->written >= analyzer->segment_tick || is_private(profiler, analyzer, address))
         return;
-    unsigned distance = segments_depend(&analyzer->segments, cell->changed);
+    unsigned distance = segments_depend(&analyzer->present->segments, cell->changed);
     struct dependence_key key = {cell->site, {pc, profiler->block}, loop->header, false};
     count_dependence(profiler, key, distance == 1);
 }
@@ -173,7 +178,7 @@ void accesses_trap(void *context, struct core *core, const struct trap *trap)
          level++) {
         const struct loop_record *loop = sampled_loop(profiler, level);
         struct access_site site = {trap->pc, profiler->block};
-        segments_serialise(&loop->analyzer->segments);
+        segments_serialise(&loop->analyzer->present->segments);
         count_dependence(profiler, (struct dependence_key){site, site, loop->header, true}, true);
     }
     chip_enter_process(profiler->chip, core, trap);

@@ -18,31 +18,67 @@ void analyzer_new_invocation(struct analyzer *analyzer, const struct invocation_
     analyzer->stack_pointer = start->stack_pointer;
     analyzer->tested = analyzer->recurred = 0;
     analyzer->lines = analyzer->line_visits = analyzer->written_lines = analyzer->shared_lines = 0;
-    analyzer->reduction_count = analyzer->segments.count = analyzer->segments.shift = 0;
-    segments_begin(&analyzer->segments, 0, start->tick);
+    analyzer->reduction_count = present->segments.count = present->segments.shift = 0;
+    segments_begin(&present->segments, 0, start->tick);
 }
 
-void analyzer_record_values(struct analyzer *analyzer, uint64_t signature, uint64_t time,
-                            uint32_t *tick)
+/* A bit for each word of `row` that `other` does not have too. */
+static unsigned differences(const struct row *row, const struct row *other)
 {
-    struct invocation *present = analyzer->present;
-    uint64_t trip = present->trips++;
-    /* The first trip's live-ins are given, not carried. */
-    if (trip == 0)
-        return;
-    time -= present->start;
-    if (segments_start_at(&analyzer->segments, trip)) {
-        analyzer->segment_tick = ++*tick;
-        segments_begin(&analyzer->segments, time, *tick);
-    }
-    if (analyzer->counted)
-        return;
+    unsigned bits = 0;
+    for (unsigned i = 0; i < row->count; i++)
+        bits |= (unsigned)(row->words[i] != other->words[i]) << i;
+    return bits;
+}
+
+/* A counted loop's trip number stands for its induction variables. */
+static void compare_signature(struct analyzer *analyzer, const struct row *row, uint64_t trip,
+                              uint64_t time)
+{
+    uint64_t signature = analyzer->counted ? signature_extend(0, trip) : 0;
+    for (unsigned i = 0; i < row->count; i++)
+        signature = signature_extend(signature, row->words[i]);
     const struct signatures *before = &analyzer->previous->signatures;
     if (analyzer->follows && signatures_cover(before, signature)) {
         analyzer->tested++;
         analyzer->recurred += signatures_find(before, signature) != NULL;
     }
-    signatures_add(&present->signatures, (struct signature){signature, time});
+    signatures_add(&analyzer->present->signatures, (struct signature){signature, time});
+}
+
+void analyzer_record_values(struct analyzer *analyzer, const struct row *row, uint64_t time,
+                            uint32_t *tick)
+{
+    struct segments *segments = &analyzer->present->segments;
+    uint64_t trip = analyzer->present->trips++;
+    bool forwards = analyzer->counted && row->count;
+    analyzer->predicts |= row->count > 0;
+    /* The first trip's live-ins are given, not carried. */
+    if (trip == 0)
+        return;
+    if (forwards) {
+        segments->updated[segments->count - 1] |= differences(row, &analyzer->row);
+        analyzer->row = *row;
+    }
+    time -= analyzer->present->start;
+    if (segments_start_at(segments, trip)) {
+        analyzer->segment_tick = ++*tick;
+        segments_begin(segments, time, *tick);
+        if (forwards)
+            segments->rows[segments->count - 1] = *row;
+    }
+    if (row->count)
+        compare_signature(analyzer, row, trip, time);
+}
+
+/* A counted loop's chunk starts from what its predecessor ended with in the last invocation. */
+static void find_stale_words(const struct analyzer *analyzer)
+{
+    struct segments *segments = &analyzer->present->segments;
+    const struct segments *before = &analyzer->previous->segments;
+    for (unsigned i = 1; i < segments->count; i++)
+        segments->stale[i] =
+            differences(&segments->rows[i], &before->rows[i * before->count / segments->count]);
 }
 
 /* Where the live-ins came again that the last invocation had at this part of its length. */
@@ -54,7 +90,7 @@ static unsigned predicted_cut(const struct analyzer *analyzer, unsigned chunk, u
     const struct signature *met = analyzer->follows && row
                                       ? signatures_find(&analyzer->present->signatures, row->value)
                                       : NULL;
-    return met ? segments_boundary_near(&analyzer->segments, met->time) : 0;
+    return met ? segments_boundary_near(&analyzer->present->segments, met->time) : 0;
 }
 
 /* A loop that ended before its bound is expected to end there again. One that did not has learnt
@@ -68,14 +104,14 @@ static unsigned counted_cut(const struct analyzer *analyzer, unsigned chunk, uns
         expected = MIN(expected, previous->trips);
     if (analyzer->follows && expected == present->trips)
         return even_cut;
-    double segment = (double)(expected >> analyzer->segments.shift) * chunk / threads;
+    double segment = (double)(expected >> analyzer->present->segments.shift) * chunk / threads;
     return MIN(segment + 0.5, MOST_SEGMENTS);
 }
 
 static void rehearse(const struct analyzer *analyzer, unsigned width, uint64_t weight,
                      struct loop_profile *profile)
 {
-    const struct segments *segments = &analyzer->segments;
+    const struct segments *segments = &analyzer->present->segments;
     unsigned threads = 2 << width, even[MOST_CUTS], planned[MOST_CUTS];
     for (unsigned chunk = 1; chunk < threads; chunk++) {
         even[chunk - 1] =
@@ -84,20 +120,24 @@ static void rehearse(const struct analyzer *analyzer, unsigned width, uint64_t w
                                  ? counted_cut(analyzer, chunk, threads, even[chunk - 1])
                                  : predicted_cut(analyzer, chunk, threads);
     }
-    profile->even_span[width] += weight * segments_span(segments, even, threads - 1, false);
-    profile->planned_span[width] += weight * segments_span(segments, planned, threads - 1, false);
-    profile->dependent_span[width] += weight * segments_span(segments, planned, threads - 1, true);
+    profile->even_span[width] += weight * segments_span(segments, even, threads - 1, HAZARDS_NONE);
+    profile->planned_span[width] +=
+        weight * segments_span(segments, planned, threads - 1, HAZARDS_STALE_ROWS);
+    profile->dependent_span[width] +=
+        weight * segments_span(segments, planned, threads - 1, HAZARDS_ALL);
 }
 
 void analyzer_end_invocation(struct analyzer *analyzer, uint64_t time, uint32_t tick,
                              uint64_t weight, struct loop_profile *profile)
 {
     struct invocation *present = analyzer->present;
-    present->length = analyzer->segments.times[analyzer->segments.count] = time - present->start;
+    present->length = present->segments.times[present->segments.count] = time - present->start;
     present->last_tick = tick;
     if (!weight)
         return;
-    profile->predicts = !analyzer->counted;
+    profile->predicts = analyzer->predicts;
+    if (analyzer->counted && analyzer->predicts)
+        find_stale_words(analyzer);
     if (analyzer->follows && profile->predicts) {
         profile->compared += weight;
         profile->predictable += 2 * analyzer->recurred > analyzer->tested ? weight : 0;

@@ -15,19 +15,20 @@ struct invocation {
     uint64_t bound; /* on the trips of a counted loop; 0 if unknown */
     uint32_t first_tick, last_tick;
     struct signatures signatures;
+    struct segments segments;
 };
 
 struct analyzer {
     struct invocation *present, *previous;
     bool follows; /* `previous` came directly before */
-    bool counted;
+    bool counted, predicts;
     uint64_t stack_pointer;
     uint32_t first_tick, segment_tick;
     uint64_t tested, recurred; /* trips */
     uint64_t lines, line_visits, written_lines, shared_lines;
     unsigned reduction_count;
     uint64_t reductions[MOST_REDUCTIONS]; /* addresses that carry no dependence */
-    struct segments segments;
+    struct row row;                       /* of the last trip */
     struct invocation invocations[2];
 };
 
@@ -39,9 +40,17 @@ struct invocation_start {
     uint64_t bound;
 };
 
+static inline void row_append(struct row *row, uint64_t word)
+{
+    if (row->count < ROW_WORDS)
+        row->words[row->count++] = word;
+    else
+        row->words[ROW_WORDS - 1] = signature_extend(row->words[ROW_WORDS - 1], word);
+}
+
 void analyzer_new_invocation(struct analyzer *analyzer, const struct invocation_start *start);
 /* At the start of each trip. Advances `*tick` if a segment begins. */
-void analyzer_record_values(struct analyzer *analyzer, uint64_t signature, uint64_t time,
+void analyzer_record_values(struct analyzer *analyzer, const struct row *row, uint64_t time,
                             uint32_t *tick);
 /* Adds the invocation to `profile`, as if it had come `weight` times. */
 void analyzer_end_invocation(struct analyzer *analyzer, uint64_t time, uint32_t tick,

@@ -166,9 +166,9 @@ static void trip(struct profiler *profiler, uint32_t header, uint64_t time)
     if (is_innermost(profiler, header, true, time) && loop->depth == 1) {
         loop->profile.trips++;
         if (loop->is_sampled)
-            analyzer_record_values(loop->analyzer, profiler->signature, time, &profiler->tick);
+            analyzer_record_values(loop->analyzer, &profiler->row, time, &profiler->tick);
     }
-    profiler->signature = 0;
+    profiler->row.count = 0;
 }
 
 static void add_reduction(const struct loop_record *loop, uint64_t address)
@@ -245,7 +245,7 @@ void probes_handle(void *context, struct core *core, uint64_t tag, uint64_t valu
         profiler->block = block;
     }
     if (kind == PROBE_LIVE_IN)
-        profiler->signature = signature_extend(profiler->signature, value);
+        row_append(&profiler->row, value);
     else if (kind != PROBE_BLOCK)
         handle_event(profiler, kind, block, value,
                      read_clock(profiler, core_instructions_so_far(core) + 1));

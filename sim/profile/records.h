@@ -66,7 +66,7 @@ struct profiler {
     uint32_t block;              /* that is running, or whose call is */
     uint64_t probe_instructions; /* executed so far */
     uint64_t time;               /* the other instructions, at the last probe that asked */
-    uint64_t signature;          /* of the coming trip */
+    struct row row;              /* of the coming trip */
     GArray *activations;
     GPtrArray *open_loops; /* each once, the outermost first */
     GPtrArray *sampled;    /* those of them that are */

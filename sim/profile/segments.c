@@ -18,6 +18,8 @@ static void merge_neighbours(struct segments *segments)
         segments->sources[i] = merged;
         segments->times[i] = segments->times[2 * i];
         segments->ticks[i] = segments->ticks[2 * i];
+        segments->updated[i] = segments->updated[2 * i] | segments->updated[2 * i + 1];
+        segments->rows[i] = segments->rows[2 * i];
     }
 }
 
@@ -27,6 +29,7 @@ void segments_begin(struct segments *segments, uint64_t time, uint32_t tick)
         merge_neighbours(segments);
     segments->times[segments->count] = time;
     segments->ticks[segments->count] = tick;
+    segments->updated[segments->count] = segments->stale[segments->count] = 0;
     segments->sources[segments->count++] = 0;
 }
 
@@ -73,8 +76,16 @@ static uint64_t last_restart(const struct segments *segments, unsigned first, un
     return restart;
 }
 
+static bool uses_stale_word(const struct segments *segments, unsigned first, unsigned end)
+{
+    unsigned updated = 0;
+    for (unsigned i = first; i < end; i++)
+        updated |= segments->updated[i];
+    return updated & segments->stale[first];
+}
+
 uint64_t segments_span(const struct segments *segments, const unsigned *cuts, unsigned cut_count,
-                       bool conflicts)
+                       enum hazards hazards)
 {
     uint64_t done[MOST_SEGMENTS] = {0};
     uint64_t span = 0;
@@ -82,7 +93,9 @@ uint64_t segments_span(const struct segments *segments, const unsigned *cuts, un
         unsigned end = i < cut_count ? MIN(cuts[i], segments->count) : segments->count;
         if (end <= first)
             continue;
-        uint64_t start = conflicts ? last_restart(segments, first, end, done) : 0;
+        uint64_t start = hazards == HAZARDS_ALL ? last_restart(segments, first, end, done) : 0;
+        if (hazards != HAZARDS_NONE && first > 0 && uses_stale_word(segments, first, end))
+            start = MAX(start, done[first - 1]);
         for (unsigned k = first; k < end; k++)
             done[k] = start + segments->times[k + 1] - segments->times[first];
         span = MAX(span, done[end - 1]);

@@ -5,7 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MOST_SEGMENTS = 64 };
+enum { MOST_SEGMENTS = 64, ROW_WORDS = 16 };
+
+/* The predicted live-ins of a trip. Any beyond the last word are folded into it. */
+struct row {
+    unsigned count;
+    uint64_t words[ROW_WORDS];
+};
 
 struct segments {
     unsigned count;
@@ -13,6 +19,10 @@ struct segments {
     uint64_t times[MOST_SEGMENTS + 1]; /* of each start, and of the end, since the first start */
     uint32_t ticks[MOST_SEGMENTS];
     uint64_t sources[MOST_SEGMENTS]; /* a bit for each earlier segment whose result it read */
+    /* Only of a counted loop, with a bit for each word of a row. */
+    uint16_t updated[MOST_SEGMENTS]; /* in the segment */
+    uint16_t stale[MOST_SEGMENTS];   /* that a chunk would be given if it started there */
+    struct row rows[MOST_SEGMENTS];  /* at each start */
 };
 
 static inline bool segments_start_at(const struct segments *segments, uint64_t trip)
@@ -30,8 +40,13 @@ void segments_serialise(struct segments *segments);
 /* Once times[count] is set: the boundary, from 0 to `count`, that is nearest to `time`. */
 unsigned segments_boundary_near(const struct segments *segments, uint64_t time);
 
+enum hazards {
+    HAZARDS_NONE,
+    HAZARDS_STALE_ROWS, /* a chunk that updates a stale word starts again after its predecessor */
+    HAZARDS_ALL,        /* and one that reads memory too early, when the store is made */
+};
+
 /* How long the invocation takes if chunks start together at 0 and at each of `cuts`. A cut that is
- * not beyond those before it is missed. With `conflicts`, a chunk that reads too early starts again
- * when the store is made. */
+ * not beyond those before it is missed. */
 uint64_t segments_span(const struct segments *segments, const unsigned *cuts, unsigned cut_count,
-                       bool conflicts);
+                       enum hazards hazards);

@@ -65,7 +65,8 @@ static void assert_live_ins(const char *body, const char *expected)
     g_autoptr(Loop) loop = loop_new(analysis, headers->pdata[0]);
     assert_null(spice_obstacle(loop));
 
-    const struct spice_settings settings = {4, SPICE_ALL_FEATURES};
+    const struct spice_settings settings = {
+        .threads = 4, .features = SPICE_ALL_FEATURES, .message_cycles = 10};
     assert_true(spice_link_runtime(module, &settings, NULL));
     g_autofree char *description = spice_transform(loop, &settings, false);
     assert_string_equal(strchr(description, ':') + 2, expected);

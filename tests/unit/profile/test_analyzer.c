@@ -8,7 +8,7 @@ struct bench {
     struct analyzer analyzer;
     uint32_t tick;
     uint64_t time;
-    bool counted;
+    bool counted, forwards;
     struct loop_profile profile; /* of the last invocation alone */
 };
 
@@ -24,8 +24,8 @@ static void begin(struct bench *bench, uint64_t bound)
 
 static void trip(struct bench *bench, uint64_t live_in)
 {
-    analyzer_record_values(&bench->analyzer, signature_extend(0, live_in), bench->time,
-                           &bench->tick);
+    struct row row = {!bench->counted || bench->forwards, {live_in}};
+    analyzer_record_values(&bench->analyzer, &row, bench->time, &bench->tick);
     bench->time += TRIP;
 }
 
@@ -99,6 +99,27 @@ TEST(a_counted_loop_is_cut_by_its_bound_or_else_by_its_last_trips)
     assert_int_equal(bench->profile.planned_span[FOUR_THREADS], 10 * TRIP);
 }
 
+/* The one predicted live-in is a tally that starts at `first` and is updated in two trips. */
+static uint64_t span_of_tally(struct bench *bench, uint64_t first, uint64_t early, uint64_t late)
+{
+    begin(bench, 64);
+    for (uint64_t i = 0; i < 64; i++)
+        trip(bench, first + (i > early) + (i > late));
+    end(bench);
+    return bench->profile.planned_span[FOUR_THREADS] / TRIP;
+}
+
+TEST(a_stale_word_restarts_only_the_chunks_that_update_it)
+{
+    g_autofree struct bench *bench = g_new0(struct bench, 1);
+    bench->counted = bench->forwards = true;
+    span_of_tally(bench, 0, 3, 20);
+    assert_int_equal(span_of_tally(bench, 0, 3, 20), 16);
+    assert_int_equal(span_of_tally(bench, 100, 3, 20), 32);
+    assert_int_equal(span_of_tally(bench, 200, 3, 5), 16);
+    assert_int_equal(span_of_tally(bench, 300, 20, 40), 48);
+}
+
 /* A counted loop in which one trip reads what another stored. */
 static uint64_t span_with_dependence(uint64_t trips, uint64_t store, uint64_t load)
 {
@@ -111,7 +132,7 @@ static uint64_t span_with_dependence(uint64_t trips, uint64_t store, uint64_t lo
         if (i == store)
             stored = bench->tick;
         if (i == load)
-            segments_depend(&bench->analyzer.segments, stored);
+            segments_depend(&bench->analyzer.present->segments, stored);
     }
     end(bench);
     return bench->profile.dependent_span[FOUR_THREADS] / TRIP;
@@ -134,6 +155,7 @@ int main(void)
         cmocka_unit_test(a_repeated_walk_splits_evenly_from_its_second_invocation_on),
         cmocka_unit_test(rows_that_come_in_another_order_are_missed),
         cmocka_unit_test(a_counted_loop_is_cut_by_its_bound_or_else_by_its_last_trips),
+        cmocka_unit_test(a_stale_word_restarts_only_the_chunks_that_update_it),
         cmocka_unit_test(only_a_read_that_would_come_before_its_store_restarts_a_chunk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
