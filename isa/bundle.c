@@ -42,6 +42,7 @@ enum slot_type unit_slot(enum unit unit)
     case UNIT_ATOMIC:
     case UNIT_TRANSFER:
     case UNIT_CONTROL:
+    case UNIT_COUNTER:
     case UNIT_SEND:
         return SLOT_M;
     case UNIT_BRANCH:
@@ -58,7 +59,8 @@ void demand_add(struct demand *demand, enum unit unit)
     bool transfers = unit == UNIT_TRANSFER || unit == UNIT_SEND;
     demand->operations++;
     demand->slots[unit_slot(unit)]++;
-    demand->loads += unit == UNIT_LOAD || unit == UNIT_ATOMIC || unit == UNIT_CONTROL;
+    demand->loads +=
+        unit == UNIT_LOAD || unit == UNIT_ATOMIC || unit == UNIT_CONTROL || unit == UNIT_COUNTER;
     demand->stores += unit == UNIT_STORE || transfers;
     demand->transfers += transfers;
     demand->shifts += unit == UNIT_SHIFT;

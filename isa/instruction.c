@@ -126,5 +126,6 @@ enum unit instruction_unit(const struct instruction *instruction)
         return UNIT_LONG_IMMEDIATE;
     if (instruction->opcode == OP_ADDIW && immediate == 0)
         return UNIT_EXTEND;
-    return instruction_rows[instruction->opcode].unit;
+    enum unit unit = instruction_rows[instruction->opcode].unit;
+    return unit == UNIT_CONTROL && immediate >= CSR_CYCLE ? UNIT_COUNTER : unit;
 }

@@ -32,6 +32,7 @@ enum unit {
     UNIT_SQRT_S,
     UNIT_SQRT_D,
     UNIT_CONTROL, /* reads or writes state outside the register files */
+    UNIT_COUNTER, /* the same, and nothing is scheduled across it */
     UNIT_SEND,
     UNIT_MARKER,
     UNIT_BRANCH,
@@ -47,6 +48,15 @@ enum opcode {
 };
 
 enum { ROUNDING_DYNAMIC = 7 };
+
+enum csr_number {
+    CSR_FFLAGS = 0x001,
+    CSR_FRM = 0x002,
+    CSR_FCSR = 0x003,
+    CSR_CYCLE = 0xc00,
+    CSR_TIME = 0xc01,
+    CSR_INSTRET = 0xc02,
+};
 
 /* An absent source is REG_ZERO, and an absent or x0 destination is REG_SINK. */
 struct instruction {

@@ -153,18 +153,20 @@ static void prepare(struct list_scheduler *list)
 {
     const struct schedule *schedule = list->schedule;
     const struct core_model *model = &list->bundler->model;
-    uint8_t last_ordered = NO_PRODUCER;
+    uint8_t last_ordered = NO_PRODUCER, last_counter = NO_PRODUCER;
     list->unplaced = 0;
     for (unsigned i = 0; i < schedule->operation_count; i++) {
         const struct operation *operation = &schedule->operations[i];
         list->cycle_of[i] = UNPLACED;
         list->height[i] = operation_latency(operation, false, model);
-        list->ordered_after[i] = NO_PRODUCER;
+        list->ordered_after[i] = last_counter;
         list->unplaced += !closes_block(operation);
         if (unit_is_ordered(operation->unit)) {
             list->ordered_after[i] = last_ordered;
             last_ordered = i;
         }
+        if (operation->unit == UNIT_COUNTER)
+            last_counter = i;
     }
     for (unsigned i = schedule->operation_count; i-- > 0;) {
         const struct operation *operation = &schedule->operations[i];
@@ -188,6 +190,8 @@ static unsigned earliest_cycle(const struct list_scheduler *list, unsigned index
     unsigned earliest = 0;
     if (list->ordered_after[index] != NO_PRODUCER)
         earliest = list->cycle_of[list->ordered_after[index]];
+    for (unsigned before = 0; operation->unit == UNIT_COUNTER && before < index; before++)
+        raise_to(&earliest, list->cycle_of[before]);
     for (unsigned s = 0; s < operation->source_count; s++) {
         const struct source *source = &operation->sources[s];
         if (source->producer == NO_PRODUCER)

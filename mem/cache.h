@@ -28,7 +28,13 @@ struct cache_set {
 struct cache_line {
     uint64_t address;
     struct cache_line *next_in_bucket;
-    uint64_t ready; /* the stamp of its fill */
+    union {
+        uint64_t ready; /* in L1, the stamp of its fill */
+        struct {
+            bool outdated; /* in L2, a younger thread has a version of it */
+            bool listed;   /* among the ways that may be outdated */
+        };
+    };
     uint32_t set;
     uint8_t way;
     uint8_t miss; /* the outstanding miss, from 1; such a line is not replaced */

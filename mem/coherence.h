@@ -9,7 +9,6 @@ enum line_state {
     EXCLUSIVE,
     MODIFIED,
     VERSIONED, /* written speculatively; only older threads hold other copies */
-    LINE_STATES
 };
 
 enum bus_command {
@@ -45,6 +44,7 @@ struct bus_request {
             bool supplied;            /* by the cache of core `supplying_core` */
             bool forwarded;           /* with speculative data */
             bool flushed;             /* dirty data goes to L3 on the way */
+            bool outdated; /* a younger thread has a version, which the source does not get */
             bool needs_data;
             uint8_t supplying_core;
             enum supplier supplier;

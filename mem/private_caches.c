@@ -8,6 +8,7 @@ void private_caches_init(struct private_caches *caches, unsigned core,
     cache_init(&caches->l1d, &model->l1d);
     cache_init(&caches->l2, &model->l2);
     caches->pinned = g_new(struct cache_line *, model->l2.size / model->l2.line_bytes);
+    caches->outdated = g_ptr_array_new();
     caches->misses = g_new0(struct miss, 1 + model->outstanding_loads + model->store_buffer);
 }
 
@@ -17,6 +18,7 @@ void private_caches_destroy(struct private_caches *caches)
     cache_destroy(&caches->l1d);
     cache_destroy(&caches->l2);
     g_free(caches->pinned);
+    g_ptr_array_unref(caches->outdated);
     g_free(caches->misses);
 }
 
@@ -81,14 +83,16 @@ static __attribute__((noinline)) bool store_buffer_covers(const struct private_c
     return true;
 }
 
-/* The first read of a bank in a cycle bypasses the queue; each further one waits its turn. */
+/* The first read of a bank in a cycle bypasses the queue; the second takes a later bypass, and any
+ * other issues from the queue. */
 static uint64_t l2_hit(struct private_caches *caches, uint64_t address, int64_t now)
 {
     unsigned index = address / L2_BANK_BYTES & (caches->model.l2_banks - 1);
     unsigned ahead = caches->banks[index].cycle == now ? caches->banks[index].reads : 0;
     caches->banks[index].cycle = now;
     caches->banks[index].reads = ahead + 1;
-    return stamp_at(now + caches->model.l2_latency + ahead * caches->model.l2_conflict_penalty,
+    return stamp_at(now + caches->model.l2_latency +
+                        MIN(ahead, 2) * caches->model.l2_conflict_penalty,
                     FROM_L2);
 }
 
@@ -189,8 +193,10 @@ static __attribute__((noinline)) uint64_t load_two_lines(struct private_caches *
     uint64_t stamp = private_caches_load(caches, address, first, bypass_l1, now);
     if (stamp == STAMP_REFUSED)
         return stamp;
-    return stamp_later(stamp,
-                       private_caches_load(caches, address + first, size - first, bypass_l1, now));
+    uint64_t second = private_caches_load(caches, address + first, size - first, bypass_l1, now);
+    /* A stamp can wait for only one miss. */
+    return MIN(stamp, second) >= STAMP_PENDING && stamp != second ? STAMP_REFUSED
+                                                                  : stamp_later(stamp, second);
 }
 
 uint64_t private_caches_load(struct private_caches *caches, uint64_t address, unsigned size,

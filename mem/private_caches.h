@@ -45,6 +45,7 @@ struct private_caches {
     uint64_t order;             /* of the running thread; 0 outside speculation */
     struct cache_line **pinned; /* the L2 lines with pins */
     unsigned pinned_count;
+    GPtrArray *outdated; /* the L2 ways that are listed */
     struct miss *misses; /* numbered from 1 */
     unsigned loads_outstanding, stores_outstanding, misses_outstanding;
     bool has_victim; /* a dirty line that the miss being opened has replaced */
@@ -75,8 +76,7 @@ void private_caches_snoop(struct private_caches *caches, struct bus_request *req
 void private_caches_fill(struct private_caches *caches, const struct bus_request *request,
                          int64_t now);
 
-/* An older thread has written here, so a copy from before this thread is stale. */
-void private_caches_expect_version(struct private_caches *caches, uint64_t address, int64_t now);
-
+/* A thread starts. Copies that were kept from the versions of younger threads are now stale. */
+void private_caches_begin(struct private_caches *caches, uint64_t order);
 void private_caches_commit(struct private_caches *caches, int64_t now);
 void private_caches_squash(struct private_caches *caches);

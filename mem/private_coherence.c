@@ -33,9 +33,17 @@ void private_invalidate(struct private_caches *caches, struct cache_line *line)
     }
     cache_cool(&caches->l2, line);
     line->state = INVALID;
+    line->outdated = false;
     if (line->miss)
         caches->misses[line->miss].awaits_data = true;
     release_if_unused(caches, line);
+}
+
+static void mark_outdated(struct private_caches *caches, struct cache_line *line)
+{
+    if (!line->listed)
+        g_ptr_array_add(caches->outdated, line);
+    line->outdated = line->listed = true;
 }
 
 /* What a cache does with a valid line when it sees another's request. */
@@ -63,12 +71,15 @@ static void snoop_other(struct private_caches *caches, struct cache_line *line,
         request->forwarded |= forwards;
         request->flushed |= dirty && reaction->flushes;
     }
+    request->outdated |= !older && (line->pins & PIN_WRITTEN);
     if (line->state == INVALID)
         return;
     if (older ? reaction->keeps_if_older : reaction->keeps_if_younger) {
         request->shared = true;
         line->state = SHARED;
         cache_cool(&caches->l2, line);
+        if (request->command == BUS_SPECULATIVE_WRITE)
+            mark_outdated(caches, line);
     } else {
         caches->counts.invalidations++;
         private_invalidate(caches, line);
@@ -98,6 +109,9 @@ static void snoop_own(struct private_caches *caches, struct cache_line *line,
             miss->dropped = true;
     }
     line->state = gained[request->command][request->shared];
+    line->outdated = false;
+    if (request->outdated && line->state == SHARED)
+        mark_outdated(caches, line);
     cache_cool(&caches->l2, line);
 }
 
@@ -171,15 +185,16 @@ void private_caches_fill(struct private_caches *caches, const struct bus_request
     release_if_unused(caches, line);
 }
 
-__attribute__((noinline)) void private_caches_expect_version(struct private_caches *caches,
-                                                             uint64_t address, int64_t now)
+void private_caches_begin(struct private_caches *caches, uint64_t order)
 {
-    struct cache_line *line = cache_find(&caches->l2, address);
-    if (!line || line->pins || line->miss)
-        return;
-    if (line->state == MODIFIED)
-        private_request(caches, BUS_WRITE_BACK, line, now);
-    private_invalidate(caches, line);
+    caches->order = order;
+    for (unsigned i = 0; i < caches->outdated->len; i++) {
+        struct cache_line *line = caches->outdated->pdata[i];
+        line->listed = false;
+        if (line->outdated)
+            private_invalidate(caches, line);
+    }
+    g_ptr_array_set_size(caches->outdated, 0);
 }
 
 void private_caches_commit(struct private_caches *caches, int64_t now)

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum supplier { FROM_CORE, FROM_L2, FROM_L3, FROM_OTHER_CACHE, FROM_MEMORY, SUPPLIERS };
+enum supplier { FROM_CORE, FROM_L2, FROM_L3, FROM_OTHER_CACHE, FROM_MEMORY };
 
 enum { STAMP_CYCLE_SHIFT = 3, STAMP_MISS_SHIFT = 32 };
 

@@ -58,29 +58,23 @@ static void overlay(union granule_data *under, const union granule_data *over, u
         under->words[word] ^= (under->words[word] ^ over->words[word]) & spread(bytes);
 }
 
-/* The granule as the predecessors of `version` leave it. Returns whether any of them wrote to it.
- */
-static bool inherit(const struct version_store *store, const struct version *version,
+/* The granule as the predecessors of `version` leave it. */
+static void inherit(const struct version_store *store, const struct version *version,
                     union granule_data *view)
 {
-    bool speculative = false;
     memcpy(view, committed(store, version->granule), sizeof *view);
     for (const struct version *older = *bucket_of(store, version->granule); older != version;
          older = older->next_in_bucket) {
-        if (older->granule == version->granule && older->written) {
+        if (older->granule == version->granule && older->written)
             overlay(view, &older->data, older->written);
-            speculative = true;
-        }
     }
-    return speculative;
 }
 
 struct version *version_store_open(struct version_store *store, struct version_set *set,
-                                   uint64_t address, bool *inherits)
+                                   uint64_t address)
 {
     uint64_t granule = address >> GRANULE_SHIFT;
     struct version **link = bucket_of(store, granule);
-    *inherits = false;
     for (; *link && (*link)->owner->order <= set->order; link = &(*link)->next_in_bucket) {
         if ((*link)->granule == granule && (*link)->owner == set)
             return *link;
@@ -98,7 +92,7 @@ struct version *version_store_open(struct version_store *store, struct version_s
     version->next_owned = set->versions;
     *link = set->versions = version;
     store->live++;
-    *inherits = inherit(store, version, &version->data);
+    inherit(store, version, &version->data);
     return version;
 }
 

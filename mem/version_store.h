@@ -74,10 +74,9 @@ void version_store_destroy(struct version_store *store);
 
 void version_set_init(struct version_store *store, struct version_set *set);
 
-/* Finds or makes the thread's version of the granule at `address`, whose page must be mapped.
- * Sets *inherits if it is new and takes bytes from a speculative predecessor. */
+/* Finds or makes the thread's version of the granule at `address`, whose page must be mapped. */
 struct version *version_store_open(struct version_store *store, struct version_set *set,
-                                   uint64_t address, bool *inherits);
+                                   uint64_t address);
 
 /* This and version_read take up to 8 bytes, inside the version's granule. */
 void version_store_write(struct version_store *store, struct version *version, uint64_t address,

@@ -119,8 +119,9 @@ static void build_results(struct builder *builder)
         unsigned as_address = operation_latency(producer, true, builder->model);
         unsigned cycle = schedule->groups[producer->group].cycle;
         bool late = cycle + as_address > block->cycles;
-        /* A stall can only give a result of fixed latency more time before the block ends. */
-        if (!late && builder->load_time[writer] == TIME_ZERO)
+        /* A stall may take the place of the schedule's own; only the later groups are sure. */
+        bool may_be_late = as_address > schedule->group_count - producer->group;
+        if (!may_be_late && builder->load_time[writer] == TIME_ZERO)
             continue;
         struct result result = {reg,     producer->group,     cycle, builder->load_time[writer],
                                 latency, as_address - latency};

@@ -20,6 +20,7 @@ void code_cache_init(struct code_cache *cache, const struct address_space *space
     memset(cache, 0, sizeof *cache);
     cache->blocks = g_hash_table_new(g_int64_hash, g_int64_equal);
     cache->outdated = g_ptr_array_new();
+    cache->old_bundles = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     cache->cores = cores;
     cache->history_mask = histories - 1;
     cache->next_bundle = FIRST_BUNDLE;
@@ -30,6 +31,7 @@ void code_cache_init(struct code_cache *cache, const struct address_space *space
 void code_cache_destroy(struct code_cache *cache)
 {
     code_cache_flush(cache, NULL, 0);
+    g_hash_table_unref(cache->old_bundles);
     g_hash_table_unref(cache->blocks);
     g_ptr_array_unref(cache->outdated);
 }
@@ -93,6 +95,16 @@ static void lower(const struct code_cache *cache, struct block *block, struct op
     }
 }
 
+/* A flush is the simulator's own business, so code that is translated again stays in the caches. */
+static uint64_t place_bundles(struct code_cache *cache, uint64_t pc, uint64_t size)
+{
+    const struct address_range *old = g_hash_table_lookup(cache->old_bundles, GSIZE_TO_POINTER(pc));
+    if (old && size <= old->size)
+        return old->address;
+    cache->next_bundle += size;
+    return cache->next_bundle - size;
+}
+
 static __attribute__((noinline)) struct block *translate(struct code_cache *cache, uint64_t pc)
 {
     struct basic_block source;
@@ -113,8 +125,7 @@ static __attribute__((noinline)) struct block *translate(struct code_cache *cach
         struct schedule schedule;
         schedule_block(&schedule, &source, &cache->bundler);
         block_timing_build(block, &schedule, &cache->bundler.model);
-        block->bundle_address = cache->next_bundle;
-        cache->next_bundle += schedule.bundle_count * BUNDLE_BYTES;
+        block->bundle_address = place_bundles(cache, pc, schedule.bundle_count * BUNDLE_BYTES);
     }
     return block;
 }
@@ -149,12 +160,20 @@ static void unlink_exits(struct block *block)
     }
 }
 
+static void outdate(struct code_cache *cache, struct block *block)
+{
+    struct address_range bundles = {block->bundle_address, block->timing.bundles * BUNDLE_BYTES};
+    g_hash_table_insert(cache->old_bundles, GSIZE_TO_POINTER(block->pc),
+                        g_memdup2(&bundles, sizeof bundles));
+    g_ptr_array_add(cache->outdated, block);
+}
+
 void code_cache_flush(struct code_cache *cache, struct block *const *running, unsigned count)
 {
     GHashTableIter blocks;
     g_hash_table_iter_init(&blocks, cache->blocks);
     for (void *block; g_hash_table_iter_next(&blocks, NULL, &block);)
-        g_ptr_array_add(cache->outdated, block);
+        outdate(cache, block);
     g_hash_table_remove_all(cache->blocks);
     memset(cache->jumps, 0, sizeof cache->jumps);
     guest_code_forget(&cache->code);

@@ -18,7 +18,8 @@ struct code_cache {
         struct block *block;
     } jumps[JUMP_CACHE_ENTRIES]; /* a host-side shortcut for indirect jumps */
     GHashTable *blocks;
-    GPtrArray *outdated; /* flushed while a core was inside them */
+    GPtrArray *outdated;     /* flushed while a core was inside them */
+    GHashTable *old_bundles; /* from the pc of a flushed block to where its bundles were */
     struct guest_code code;
     struct bundler bundler;
     unsigned cores; /* 0 for a functional run, whose blocks need no timing */

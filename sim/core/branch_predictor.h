@@ -10,15 +10,17 @@ struct branch_model {
     unsigned taken_penalty, return_penalty, indirect_penalty, mispredict_penalty;
 };
 
+struct counter_step {
+    uint8_t next;
+    uint16_t penalty;
+    uint32_t mispredictions;
+};
+
 struct branch_predictor {
     uint32_t *histories; /* each is the index of its counter, with the outcomes in the low bits */
     uint8_t *counters;
     uint32_t outcome_mask;
-    struct counter_step {
-        uint8_t next;
-        uint16_t penalty;
-        uint32_t mispredictions;
-    } steps[2][4]; /* by outcome and counter */
+    struct counter_step steps[2][4]; /* by outcome and counter */
     uint64_t mispredictions;
     uint64_t *targets;
     uint64_t *returns; /* a ring: a deep call overwrites the oldest */

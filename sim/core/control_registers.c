@@ -4,15 +4,6 @@
 
 #include <signal.h>
 
-enum {
-    CSR_FFLAGS = 0x001,
-    CSR_FRM = 0x002,
-    CSR_FCSR = 0x003,
-    CSR_CYCLE = 0xc00,
-    CSR_TIME = 0xc01,
-    CSR_INSTRET = 0xc02,
-};
-
 enum { FFLAGS_BITS = 5, FFLAGS_MASK = 0x1f, FCSR_MASK = 0xff };
 
 /* What an instruction does to its CSR: clears these bits, then sets those. */
@@ -33,14 +24,21 @@ static struct change change_of(const struct hart *hart, const struct op *op)
     return (struct change){operand, 0, has_operand};
 }
 
+/* The committed fcsr. */
+static struct hart *home_of(const struct chip *chip)
+{
+    struct core *first = &chip->cores[0];
+    return first->thread->speculative ? &first->thread->checkpoint : &first->hart;
+}
+
 void control_registers_merge_flags(struct core *core)
 {
-    core->chip->cores[0].hart.fflags |= core->hart.fflags;
+    home_of(core->chip)->fflags |= core->hart.fflags;
 }
 
 void control_registers_inherit(struct core *core)
 {
-    const struct hart *home = &core->chip->cores[0].hart;
+    const struct hart *home = home_of(core->chip);
     core->hart.fflags = home->fflags;
     core->hart.frm = home->frm;
 }
@@ -53,10 +51,10 @@ static uint32_t fcsr_of(const struct hart *hart)
 /* Other cores must neither keep the old mode nor bring a cleared flag back. */
 static void set_everywhere(struct chip *chip, uint32_t fcsr)
 {
-    for (unsigned id = 0; id < chip->config.cores; id++) {
-        chip->cores[id].hart.fflags = fcsr & FFLAGS_MASK;
-        chip->cores[id].hart.frm = fcsr >> FFLAGS_BITS;
-    }
+    home_of(chip)->fflags = fcsr & FFLAGS_MASK;
+    home_of(chip)->frm = fcsr >> FFLAGS_BITS;
+    for (unsigned id = 0; id < chip->config.cores; id++)
+        control_registers_inherit(&chip->cores[id]);
     tls_doom_all(&chip->tls, SQUASH_ENVIRONMENT);
 }
 

@@ -35,6 +35,7 @@ static struct core_model core_model_from(const struct config *config)
         .latency[UNIT_SQRT_S] = config->latency_sqrt_single,
         .latency[UNIT_SQRT_D] = config->latency_sqrt_double,
         .latency[UNIT_CONTROL] = config->latency_alu,
+        .latency[UNIT_COUNTER] = config->latency_alu,
         .latency[UNIT_JUMP] = 1,
         .latency[UNIT_SYSTEM] = 1,
     };

@@ -30,13 +30,7 @@ static inline struct version *open_version(struct core *core, uint64_t address)
 {
     struct version_set *set = &core->thread->versions;
     struct version *version = version_set_find_recent(set, address);
-    if (version)
-        return version;
-    bool inherits;
-    version = version_store_open(&core->chip->tls.store, set, address, &inherits);
-    if (G_UNLIKELY(inherits))
-        private_caches_expect_version(&core->caches, address, core->now);
-    return version;
+    return version ? version : version_store_open(&core->chip->tls.store, set, address);
 }
 
 static __attribute__((noinline)) struct version *open_second_version(struct core *core,

@@ -34,7 +34,7 @@ static void begin(struct core *core, uint64_t rank)
     core->chip->threads_have_started = true;
     control_registers_inherit(core);
     tls_enter(core->thread, rank, &core->hart);
-    core->caches.order = core->thread->versions.order;
+    private_caches_begin(&core->caches, core->thread->versions.order);
     speculation->cycle = core->cycle;
     speculation->executed = core->counts.executed;
     memcpy(speculation->cycles, core->counts.cycles, sizeof speculation->cycles);
@@ -110,9 +110,10 @@ static void commit_if_allowed(struct core *core)
         return;
     core->speculation.has_token = false;
     report_commit(&core->chip->watcher, thread);
+    control_registers_merge_flags(core);
+    control_registers_inherit(core);
     tls_commit(&core->chip->tls, thread);
     private_caches_commit(&core->caches, core->now);
-    control_registers_merge_flags(core);
 }
 
 /* The instruction ends its block, and the thread starts with the next. */

@@ -2,6 +2,9 @@
 #include "sim/core/chip.h"
 #include "sim/core/speculation.h"
 
+/* SystemC's time, in picoseconds, ends soon after this: about 200 days. */
+#define LAST_NANOSECOND (UINT64_MAX / 1100)
+
 static int64_t present_cycle(const struct chip *chip, const struct core *core)
 {
     return chip->timed ? core->now : (int64_t)core_instructions_so_far(core);
@@ -11,9 +14,11 @@ static int64_t present_cycle(const struct chip *chip, const struct core *core)
 static int64_t next_expiry(const struct chip *chip)
 {
     uint64_t nanoseconds = process_next_alarm(chip->process);
+    if (nanoseconds > LAST_NANOSECOND)
+        return CYCLE_NEVER;
     unsigned __int128 cycle =
         ((unsigned __int128)nanoseconds * chip->config.clock_mhz + 999) / 1000;
-    return nanoseconds != UINT64_MAX && cycle < CYCLE_NEVER ? (int64_t)cycle : CYCLE_NEVER;
+    return (int64_t)MIN(cycle, CYCLE_NEVER);
 }
 
 /* An alarm that was set for an earlier cycle stays, and sets the next when it rings. */

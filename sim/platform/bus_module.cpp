@@ -81,18 +81,18 @@ void BusModule::grant()
 
 void BusModule::carry_request(Payload &payload, int64_t now)
 {
-    const bus_request &request = coherence_of(payload).request;
+    bus_request &request = coherence_of(payload).request;
     int64_t last_slot = arbiter_.free_at - 1;
     if (request.command == BUS_MESSAGE) {
         messages_++;
-        snoop(payload, request.message.targets, last_slot + machine_.speculation_message_latency);
+        snoop(request, request.message.targets, last_slot + machine_.speculation_message_latency);
     } else if (request.command == BUS_WRITE_BACK) {
         send_to_l3(payload, last_slot + pipeline_cycles_);
     } else {
         uint64_t source = UINT64_C(1) << request.source;
         caches_in_use_ |= source;
-        snoop(payload, caches_in_use_ & ~source, now);
-        snoop(payload, source, now);
+        snoop(request, caches_in_use_ & ~source, now);
+        snoop(request, source, now);
         sc_assert(bus_request_saw_single_writer(&request));
     }
     if (bus_request_expects_line(&request))
@@ -107,7 +107,9 @@ void BusModule::carry_line_request(Payload &payload, int64_t now)
     int64_t snooped = now + pipeline_cycles_;
     reply(payload, tlm::END_REQ, now);
     if (request.flushed) {
-        Payload &copy = pool_.take(tlm::TLM_WRITE_COMMAND, request.address);
+        bus_request write_back = request;
+        write_back.command = BUS_WRITE_BACK;
+        Payload &copy = pool_.take(write_back);
         send_to_l3(copy, snooped);
         copy.release();
     }
@@ -123,13 +125,16 @@ void BusModule::carry_line_request(Payload &payload, int64_t now)
     }
 }
 
-void BusModule::snoop(Payload &payload, uint64_t targets, int64_t cycle)
+// Each snoop is a transaction of its own, and carries on what the last one gathered.
+void BusModule::snoop(bus_request &request, uint64_t targets, int64_t cycle)
 {
     for (; targets != 0; targets &= targets - 1) {
+        Payload &payload = pool_.take(request);
         tlm::tlm_phase phase = tlm::BEGIN_REQ;
         sc_core::sc_time delay = time_.until(cycle, Phase::bus);
         snoops[__builtin_ctzll(targets)]->nb_transport_fw(payload, phase, delay);
-        payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+        request = coherence_of(payload).request;
+        payload.release();
     }
 }
 

@@ -19,9 +19,10 @@ class BusModule : public sc_core::sc_module
 {
 public:
     // Bind the cores to both in order of their numbers.
-    tlm_utils::multi_passthrough_target_socket<BusModule> cores{"cores"};
-    tlm_utils::multi_passthrough_initiator_socket<BusModule> snoops{"snoops"};
-    tlm_utils::simple_initiator_socket<BusModule> l3{"l3"};
+    tlm_utils::multi_passthrough_target_socket<BusModule, SOCKET_WIDTH, BusProtocol> cores{"cores"};
+    tlm_utils::multi_passthrough_initiator_socket<BusModule, SOCKET_WIDTH, BusProtocol> snoops{
+        "snoops"};
+    tlm_utils::simple_initiator_socket<BusModule, SOCKET_WIDTH, BusProtocol> l3{"l3"};
 
     SC_HAS_PROCESS(BusModule);
     BusModule(const sc_core::sc_module_name &name, const config &machine, const Timebase &time);
@@ -41,7 +42,7 @@ private:
     void grant();
     void carry_request(Payload &payload, int64_t now);
     void carry_line_request(Payload &payload, int64_t now);
-    void snoop(Payload &payload, uint64_t targets, int64_t cycle);
+    void snoop(bus_request &request, uint64_t targets, int64_t cycle);
     void send_to_l3(Payload &payload, int64_t cycle);
     void reply(Payload &payload, tlm::tlm_phase phase, int64_t cycle);
     unsigned slots_for(uint64_t bytes) const;

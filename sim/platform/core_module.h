@@ -25,8 +25,8 @@ public:
 class CoreModule : public sc_core::sc_module
 {
 public:
-    tlm_utils::simple_initiator_socket<CoreModule> requests{"requests"};
-    tlm_utils::passthrough_target_socket<CoreModule> snoops{"snoops"};
+    tlm_utils::simple_initiator_socket<CoreModule, SOCKET_WIDTH, BusProtocol> requests{"requests"};
+    tlm_utils::passthrough_target_socket<CoreModule, SOCKET_WIDTH, BusProtocol> snoops{"snoops"};
 
     SC_HAS_PROCESS(CoreModule);
     CoreModule(const sc_core::sc_module_name &name, unsigned number, CoreLogic &logic,

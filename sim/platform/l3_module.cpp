@@ -111,6 +111,8 @@ tlm::tlm_sync_enum L3Module::on_memory(Payload &payload, tlm::tlm_phase &phase,
 
 void L3Module::take_memory_response(Payload &payload, const sc_core::sc_time &delay)
 {
+    if (payload.is_response_error())
+        SC_REPORT_ERROR(name(), ("memory answered " + payload.get_response_string()).c_str());
     auto answered = [&](const Waiting &read) {
         if (!payload.is_read() || read.payload->get_address() != payload.get_address())
             return false;

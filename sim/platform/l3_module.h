@@ -19,7 +19,7 @@ namespace spmt
 class L3Module : public sc_core::sc_module
 {
 public:
-    tlm_utils::passthrough_target_socket<L3Module> bus{"bus"};
+    tlm_utils::passthrough_target_socket<L3Module, SOCKET_WIDTH, BusProtocol> bus{"bus"};
     tlm_utils::simple_initiator_socket<L3Module> memory{"memory"};
 
     SC_HAS_PROCESS(L3Module);

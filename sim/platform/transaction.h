@@ -34,6 +34,14 @@ struct Coherence : tlm::tlm_extension<Coherence> {
     }
 };
 
+// The generic payload and phases, with a Coherence extension that no party may leave out.
+struct BusProtocol {
+    using tlm_payload_type = tlm::tlm_generic_payload;
+    using tlm_phase_type = tlm::tlm_phase;
+};
+
+constexpr unsigned SOCKET_WIDTH = 32; // TLM's default; the bus's own width is configured
+
 inline Coherence &coherence_of(tlm::tlm_generic_payload &payload)
 {
     return *payload.get_extension<Coherence>();

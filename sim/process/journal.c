@@ -13,6 +13,7 @@ struct entry {
     uint64_t number;
     int64_t result;
     uint64_t output_bytes;
+    uint64_t slept; /* nanoseconds */
     uint32_t is_output;
     uint32_t writes;
 };
@@ -116,7 +117,9 @@ static int64_t record(struct journal *journal, struct process *process, system_c
     journal->observer_context = space->observer_context;
     space->observer = note_write;
     space->observer_context = journal;
+    uint64_t slept = process->clock.slept;
     entry.result = handler(process, argument);
+    entry.slept = process->clock.slept - slept;
     space->observer = journal->observer;
     space->observer_context = journal->observer_context;
 
@@ -192,6 +195,7 @@ static int64_t replay(struct journal *journal, struct process *process, const ui
         (call.number == CALL_mmap && !map_in_place_of_file(process, argument, recorded->result)) ||
         !replay_writes(journal, process->space))
         return diverge(journal, process);
+    process->clock.slept = time_add(process->clock.slept, recorded->slept);
     return recorded->output_bytes == call.output_bytes ? recorded->result
                                                        : (int64_t)call.output_bytes;
 }

@@ -19,14 +19,17 @@ static bool append_place(GString *text, struct program *program, uint64_t pc)
     return source.file != NULL;
 }
 
-/* Whether `address` follows a call that has a source line. */
+/* Whether `address` follows a call from code that has source lines to code that may have none. */
 static bool is_known_return(struct chip *chip, uint64_t address)
 {
     const struct code_reader *code = &chip->code.code.reader;
     for (unsigned length = 2; length <= 4; length += 2) {
         struct instruction call = code->instruction_at(code->context, address - length);
-        if (call.length == length && instruction_unit(&call) == UNIT_JUMP && call.rd == REG_RA)
-            return program_source_line(chip->program, address - 1).file != NULL;
+        if (call.length != length || instruction_unit(&call) != UNIT_JUMP || call.rd != REG_RA)
+            continue;
+        return program_source_line(chip->program, address - 1).file &&
+               (call.opcode != OP_JAL ||
+                !program_source_line(chip->program, address - length + call.immediate).file);
     }
     return false;
 }

@@ -59,18 +59,21 @@ def repeat(count, text):
     return "\n".join(text.format(i=i, r=i % 8) for i in range(count))
 
 
+def dotted(settings):
+    return {key.replace("__", "."): value for key, value in settings.items()}
+
+
 def cycles_per_trip(folder, body, setup="", after="", trips=TRIPS, **settings):
     """The difference between two runs, so that start-up and warming cancel. Write a__b for a.b."""
     program = assemble(folder / "loop",
                        PROGRAM.format(body=body, setup=setup, after=after, trips=trips))
-    keys = {key.replace("__", "."): value for key, value in settings.items()}
-    short, long = (simulate(program, *arguments, settings=keys)
+    short, long = (simulate(program, *arguments, settings=dotted(settings))
                    for arguments in (["x"], ["x", "x"]))
     assert (short.status, long.status) == (0, 0), short.stderr
     return Fraction(long.stats["cycles"] - short.stats["cycles"], trips)
 
 
-def exit_status_of_loop(folder, body, setup, after):
+def exit_status_of_loop(folder, body, setup, after, **settings):
     """For a loop that times something itself, and exits with the count on its last trip."""
     text = PROGRAM.format(body=body, setup=setup, after=after, trips=8)
-    return simulate(assemble(folder / "loop", text)).status
+    return simulate(assemble(folder / "loop", text), settings=dotted(settings)).status

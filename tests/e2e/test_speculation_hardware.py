@@ -51,6 +51,7 @@ SCENARIOS = {
     "predicated_off": ("0", {}),
     "float_flags": ("0 0 1", {"resteer": 1}),
     "rounding_mode": ("1 0x1.5555555555556p-2", {"environment": 1}),
+    "rounding_mode_of_core_0": ("1 0x1.5555555555556p-2", {"environment": 1}),
     "early_token": ("0", {}),
     "token_out_of_order": ("1000 1", {"overtaken": 1, "producer": 1}),
     "full_channel": ("1", {}),

@@ -1,6 +1,6 @@
 """Each latency, port limit and penalty of the core, with counts derived from docs/machine.md."""
 import pytest
-from microbenchmark import cycles_per_trip, repeat
+from microbenchmark import cycles_per_trip, exit_status_of_loop, repeat
 
 CHAIN = 4
 
@@ -105,6 +105,39 @@ def test_an_unready_operand_stalls_its_whole_group(tmp_path):
     # The second block's first group has the divide's consumer, and the head of a chain of 10 adds.
     body = "div a0, s9, s9\n j 1f\n1: add a1, a0, a0\n" + repeat(10, "add a2, a2, s9")
     assert cycles_per_trip(tmp_path, body) == 42 + 10
+
+
+def test_a_stall_that_hides_another_latency_does_not_hide_a_result(tmp_path):
+    # The second block waits 42 cycles for a0, which is long enough for its own divide, and then
+    # takes one more group. The third block has to wait for the rest of the multiply.
+    body = """
+        div a0, s9, s9
+        j 1f
+    1:  divw a3, s9, s9
+        add a1, s9, s9
+        add a1, a1, s9
+        mul a2, a1, a0
+        add a3, a3, a3
+        j 2f
+    2:  add a2, a2, a2
+    """
+    assert cycles_per_trip(tmp_path, body) == 42 + 14 + 2
+
+
+def test_a_counter_read_stays_between_its_neighbours(tmp_path):
+    # The second read issues with the last of ten multiplies.
+    body = "rdcycle a1\n" + repeat(10, "mul a0, a0, s9") + """
+        rdcycle a2
+        sub a0, a2, a1
+        li a7, 94
+        ecall
+    """
+    assert exit_status_of_loop(tmp_path, body, "", "") == 9 * 14
+
+
+def test_flushing_code_leaves_it_in_the_caches(tmp_path):
+    # fence.i takes its cycle, and restarts the front end.
+    assert cycles_per_trip(tmp_path, "fence.i") == 1 + 6 + 2
 
 
 def test_independent_work_hides_a_latency(tmp_path):

@@ -57,7 +57,7 @@ def test_pointer_chase_follows_the_configuration(tmp_path, size, setting, cycles
     assert chase(tmp_path, size, **setting) == cycles
 
 
-@pytest.mark.parametrize("reads, latency", [(1, 5), (2, 7), (3, 9)])
+@pytest.mark.parametrize("reads, latency", [(1, 5), (2, 7), (3, 9), (4, 9)])
 def test_l2_takes_5_7_or_9_cycles_as_its_bank_is_busy(tmp_path, reads, latency):
     # Floating-point loads go to L2, for one cycle more. The last one's value makes the address.
     body = repeat(reads, "fld fa0, 0(a1)") + "\n fmv.x.d a0, fa0\n add a1, s10, a0"
@@ -68,6 +68,30 @@ def test_l1_does_not_allocate_on_a_write(tmp_path):
     # The load would hit L1 if the store had brought the line; it finds the store buffer instead.
     body = "sd s9, 0(a1)\n ld a0, 0(a1)\n addi a1, a1, 128\n add a1, a1, a0"
     assert cycles_per_trip(tmp_path, body, "mv a1, s10", memory__latency=1, bus__width=128) == 5 + 1
+
+
+@pytest.mark.parametrize("cached", [0, LINE])
+def test_a_load_across_two_lines_waits_for_the_slower(tmp_path, cached):
+    # One line is in L3 alone: a one-line L2 set has given it up for a third line.
+    body = f"""
+        ld a0, {cached}(s10)
+        fence
+        li a3, {4096 + cached}
+        add a3, a3, s10
+        ld a0, 0(a3)
+        fence
+        rdcycle a1
+        ld a0, {LINE - 4}(s10)
+        send a0, a0  # to no core: it only waits for the value
+        rdcycle a2
+        sub a0, a2, a1
+        addi s10, s10, {4 * LINE}
+        li a7, 94
+        li a1, 1
+        beq s11, a1, exit
+    """
+    waited = exit_status_of_loop(tmp_path, body, "", "exit: ecall", l2__size="4KB", l2__ways=1)
+    assert MEMORY - 1 <= waited <= MEMORY + 1
 
 
 def stream(folder, access, **settings):

@@ -159,6 +159,20 @@ TEST(a_speculative_write_invalidates_only_younger_threads)
     assert_int_equal(machine.state(1, A), MODIFIED);
 }
 
+TEST(a_copy_from_before_its_thread_cannot_stand_for_a_predecessors_version)
+{
+    Machine machine;
+    machine.load(2, A);
+    private_caches_begin(&machine.caches(1), 1);
+    machine.store(1, A);
+    machine.load(3, A);
+    for (unsigned core : {2, 3}) {
+        assert_int_equal(machine.load(core, A), L1_HIT);
+        private_caches_begin(&machine.caches(core), core);
+        assert_int_equal(machine.load(core, A), CACHE_TO_CACHE);
+    }
+}
+
 TEST(a_squash_drops_written_lines_and_keeps_those_only_read)
 {
     Machine machine;
@@ -264,6 +278,7 @@ int sc_main(int /*argc*/, char ** /*argv*/)
         cmocka_unit_test(two_misses_on_one_line_go_to_memory_once),
         cmocka_unit_test(an_evicted_line_is_written_back_and_leaves_l1),
         cmocka_unit_test(a_speculative_write_invalidates_only_younger_threads),
+        cmocka_unit_test(a_copy_from_before_its_thread_cannot_stand_for_a_predecessors_version),
         cmocka_unit_test(a_squash_drops_written_lines_and_keeps_those_only_read),
         cmocka_unit_test(a_set_full_of_speculative_lines_refuses_more_until_the_commit),
         cmocka_unit_test(any_base_protocol_memory_can_be_bound<Style::completes>),

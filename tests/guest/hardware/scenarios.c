@@ -293,6 +293,21 @@ static void rounding_mode(void)
     printf("%ld %a\n", restarts, quotient);
 }
 
+static long round_upward(void)
+{
+    pause_for(A_WHILE);
+    fesetround(FE_UPWARD);
+    pass_token(0);
+    return 0;
+}
+
+static void rounding_mode_of_core_0(void)
+{
+    start(1, round_upward);
+    long restarts = divide_by_three();
+    printf("%ld %a\n", restarts, quotient);
+}
+
 static void early_token(void)
 {
     start(1, read_warm_word);
@@ -342,17 +357,29 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        SCENARIO(isolation),         SCENARIO(nearest_predecessor),
-        SCENARIO(conflict),          SCENARIO(conflict_between_threads),
-        SCENARIO(same_value),        SCENARIO(l1_hit),
-        SCENARIO(partial_store),     SCENARIO(squashed_producer),
-        SCENARIO(discarding),        SCENARIO(fault_on_stale_value),
-        SCENARIO(true_fault),        SCENARIO(wrong_threads),
-        SCENARIO(system_call_write), SCENARIO(unmapping),
-        SCENARIO(overflow),          SCENARIO(predicated_off),
-        SCENARIO(float_flags),       SCENARIO(rounding_mode),
-        SCENARIO(early_token),       SCENARIO(token_out_of_order),
-        SCENARIO(full_channel),      SCENARIO(deadlock),
+        SCENARIO(isolation),
+        SCENARIO(nearest_predecessor),
+        SCENARIO(conflict),
+        SCENARIO(conflict_between_threads),
+        SCENARIO(same_value),
+        SCENARIO(l1_hit),
+        SCENARIO(partial_store),
+        SCENARIO(squashed_producer),
+        SCENARIO(discarding),
+        SCENARIO(fault_on_stale_value),
+        SCENARIO(true_fault),
+        SCENARIO(wrong_threads),
+        SCENARIO(system_call_write),
+        SCENARIO(unmapping),
+        SCENARIO(overflow),
+        SCENARIO(predicated_off),
+        SCENARIO(float_flags),
+        SCENARIO(rounding_mode),
+        SCENARIO(early_token),
+        SCENARIO(token_out_of_order),
+        SCENARIO(full_channel),
+        SCENARIO(deadlock),
+        SCENARIO(rounding_mode_of_core_0),
     };
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) == 0) {

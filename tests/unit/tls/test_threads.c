@@ -43,9 +43,8 @@ static int tear_down(void **state)
 
 static struct version *version_of(struct fixture *fixture, unsigned id, unsigned offset)
 {
-    bool inherits;
     return version_store_open(&fixture->tls.store, &fixture->tls.threads[id].versions,
-                              BASE + offset, &inherits);
+                              BASE + offset);
 }
 
 static uint64_t load(struct fixture *fixture, unsigned id, unsigned offset, unsigned size)
