@@ -1,6 +1,6 @@
 #include "compiler-support/choice/candidate.h"
 
-enum { REPORT_FORMAT = 2 };
+enum { REPORT_FORMAT = 1 };
 
 static void clear_candidate(void *element)
 {

@@ -111,11 +111,20 @@ static bool ends_only_at_null(const struct loop *loop)
     return true;
 }
 
+/* What is predicted is the cursor, or else a pointer into the node before, from which it follows.
+ */
 static bool walks_one_structure(const struct loop *loop, const struct spice_survey *survey)
 {
-    return !survey->counted && survey->predicted->len == 1 && survey->has_cursor &&
-           ends_only_at_null(loop) &&
-           is_lasting(ir_incoming(survey->predicted->pdata[0], loop->preheader), 0);
+    if (survey->counted || survey->predicted->len != 1)
+        return false;
+    LLVMValueRef predicted = survey->predicted->pdata[0];
+    if (LLVMGetTypeKind(LLVMTypeOf(predicted)) != LLVMPointerTypeKind)
+        return false;
+    LLVMValueRef cursor = survey->has_cursor
+                              ? predicted
+                              : bridge_strip_constant_offsets(ir_incoming(predicted, loop->latch));
+    return LLVMIsAPHINode(cursor) && LLVMGetInstructionParent(cursor) == loop->header &&
+           ends_only_at_null(loop) && is_lasting(ir_incoming(cursor, loop->preheader), 0);
 }
 
 static double guess_trips(const struct loop *loop)
@@ -128,7 +137,7 @@ static double guess_trips(const struct loop *loop)
 static double trip_cycles(const struct loop *loop, const struct machine *machine)
 {
     g_autoptr(GPtrArray) headers = analysis_loop_headers(loop->analysis, loop->function);
-    g_autofree double *runs = g_new0(double, loop->blocks->len);
+    double *runs = g_new0(double, loop->blocks->len);
     for (guint i = 0; i < loop->blocks->len; i++)
         runs[i] = loop_dominates(loop, loop->blocks->pdata[i], loop->latch) ? 1 : 0.5;
     for (guint i = 0; i < headers->len; i++) {
@@ -146,6 +155,7 @@ static double trip_cycles(const struct loop *loop, const struct machine *machine
              instruction; instruction = LLVMGetNextInstruction(instruction))
             cycles += ir_is_call(instruction) ? runs[i] * CALL_CYCLES : 0;
     }
+    g_free(runs);
     return cycles;
 }
 

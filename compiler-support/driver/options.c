@@ -52,6 +52,8 @@ static bool drop_features(struct options *options, const char *value, GError **e
         {"salvage", SPICE_SALVAGE},
         {"back-off", SPICE_BACK_OFF},
         {"lazy-memo", SPICE_LAZY_MEMO},
+        {"forwarding", SPICE_FORWARDING},
+        {"silent-stores", SPICE_SILENT_STORES},
         {"all", SPICE_ALL_FEATURES},
     };
     g_auto(GStrv) names = g_strsplit(value, ",", -1);
@@ -62,7 +64,7 @@ static bool drop_features(struct options *options, const char *value, GError **e
         if (i == G_N_ELEMENTS(features))
             return COMPILER_FAIL(error,
                                  "--spice-without: '%s' is not one of cycle-balance, salvage, "
-                                 "back-off, lazy-memo and all",
+                                 "back-off, lazy-memo, forwarding, silent-stores and all",
                                  *name);
         options->spice.features &= ~features[i].value;
     }
@@ -117,7 +119,7 @@ static const struct option {
     {"--markers-only", NULL, NULL, offsetof(struct options, markers_only),
      "Only mark the bounds of the same regions"},
     {"--spice-without", "LIST", drop_features, 0,
-     "Switch off cycle-balance, salvage, back-off, lazy-memo or all"},
+     "Switch off cycle-balance, salvage, back-off, lazy-memo, forwarding, silent-stores or all"},
     {"--report", "FILE", NULL, offsetof(struct options, report),
      "Write each hot loop's verdict, and the reason"},
     {"--help", NULL, NULL, offsetof(struct options, help), "Show this text"},

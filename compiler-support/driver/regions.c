@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 static bool is_named(const struct loop_name *name, const struct candidate *candidate)
 {
@@ -152,10 +151,10 @@ static bool write_report(const struct options *options, GArray *candidates,
     g_autofree char *basis = describe_basis(options, profile);
     g_autofree char *text = candidates_report(candidates, basis);
     /* Not g_file_set_contents, which would replace a device such as /dev/stdout. */
-    FILE *file = g_str_equal(options->report, "-") ? fdopen(dup(STDOUT_FILENO), "w")
-                                                   : fopen(options->report, "w");
+    bool is_output = g_str_equal(options->report, "-");
+    FILE *file = is_output ? stdout : fopen(options->report, "w");
     bool written = file && fputs(text, file) >= 0;
-    if ((file && fclose(file) != 0) || !written)
+    if ((file && (is_output ? fflush(file) : fclose(file)) != 0) || !written)
         return COMPILER_FAIL(error, "--report %s: %s", options->report, g_strerror(errno));
     return true;
 }
@@ -164,8 +163,9 @@ bool regions_transform(const struct compilation *compilation, LLVMModuleRef modu
                        struct analysis *analysis, GError **error)
 {
     const struct options *options = compilation->options;
-    g_autoptr(Profile) profile = NULL;
-    if (compilation->profile && !(profile = profile_read(compilation->profile, module, error)))
+    g_autoptr(Profile) profile =
+        compilation->profile ? profile_read(compilation->profile, module, error) : NULL;
+    if (compilation->profile && !profile)
         return false;
     bool has_scheme = options->scheme == SCHEME_SPICE;
     g_autoptr(GArray) candidates = has_scheme ? candidates_find(module, analysis)

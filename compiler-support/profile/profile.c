@@ -259,7 +259,7 @@ static struct profile *profile_new(const struct keys *keys)
 struct profile *profile_read(const char *path, LLVMModuleRef module, GError **error)
 {
     g_autoptr(Keys) keys = keys_new(module);
-    g_autoptr(Profile) profile = profile_new(keys);
+    struct profile *profile = profile_new(keys);
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < keys->functions->len; i++) {
         struct function_key *key = &g_array_index(keys->functions, struct function_key, i);
@@ -268,7 +268,8 @@ struct profile *profile_read(const char *path, LLVMModuleRef module, GError **er
     struct reader reader = {profile, keys, functions, .error = error};
     json_auto_t *document = load(path, error);
     if (document && read_document(&reader, document))
-        return g_steal_pointer(&profile);
+        return profile;
+    profile_free(profile);
     g_prefix_error(error, "profile %s: ", path);
     return NULL;
 }

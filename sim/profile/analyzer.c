@@ -9,6 +9,7 @@ void analyzer_new_invocation(struct analyzer *analyzer, const struct invocation_
     analyzer->previous = &analyzer->invocations[!second];
     present->start = start->time;
     present->trips = 0;
+    present->has_exited = false;
     present->bound = start->bound;
     present->first_tick = analyzer->first_tick = analyzer->segment_tick = start->tick;
     signatures_clear(&present->signatures);
@@ -120,11 +121,12 @@ static void rehearse(const struct analyzer *analyzer, unsigned width, uint64_t w
                                  ? counted_cut(analyzer, chunk, threads, even[chunk - 1])
                                  : predicted_cut(analyzer, chunk, threads);
     }
+    /* The run-time learns nothing from an invocation that is abandoned. */
+    unsigned cuts = analyzer->present->has_exited ? threads - 1 : 0;
     profile->even_span[width] += weight * segments_span(segments, even, threads - 1, HAZARDS_NONE);
     profile->planned_span[width] +=
-        weight * segments_span(segments, planned, threads - 1, HAZARDS_STALE_ROWS);
-    profile->dependent_span[width] +=
-        weight * segments_span(segments, planned, threads - 1, HAZARDS_ALL);
+        weight * segments_span(segments, planned, cuts, HAZARDS_STALE_ROWS);
+    profile->dependent_span[width] += weight * segments_span(segments, planned, cuts, HAZARDS_ALL);
 }
 
 void analyzer_end_invocation(struct analyzer *analyzer, uint64_t time, uint32_t tick,

@@ -12,7 +12,8 @@ struct invocation {
     uint64_t start; /* in instructions */
     uint64_t length;
     uint64_t trips;
-    uint64_t bound; /* on the trips of a counted loop; 0 if unknown */
+    uint64_t bound;  /* on the trips of a counted loop; 0 if unknown */
+    bool has_exited; /* and has not just been abandoned, as by longjmp */
     uint32_t first_tick, last_tick;
     struct signatures signatures;
     struct segments segments;
@@ -52,6 +53,12 @@ void analyzer_new_invocation(struct analyzer *analyzer, const struct invocation_
 /* At the start of each trip. Advances `*tick` if a segment begins. */
 void analyzer_record_values(struct analyzer *analyzer, const struct row *row, uint64_t time,
                             uint32_t *tick);
+
+static inline void analyzer_record_exit(struct analyzer *analyzer)
+{
+    analyzer->present->has_exited = true;
+}
+
 /* Adds the invocation to `profile`, as if it had come `weight` times. */
 void analyzer_end_invocation(struct analyzer *analyzer, uint64_t time, uint32_t tick,
                              uint64_t weight, struct loop_profile *profile);

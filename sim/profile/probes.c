@@ -171,6 +171,16 @@ static void trip(struct profiler *profiler, uint32_t header, uint64_t time)
     profiler->row.count = 0;
 }
 
+static void leave(struct profiler *profiler, uint32_t header, uint64_t time)
+{
+    if (!is_innermost(profiler, header, true, time))
+        return;
+    const struct loop_record *loop = profiler->blocks[header].loop;
+    if (loop->is_sampled && loop->depth == 1)
+        analyzer_record_exit(loop->analyzer);
+    end_innermost(profiler, time);
+}
+
 static void add_reduction(const struct loop_record *loop, uint64_t address)
 {
     if (loop && loop->is_sampled && loop->depth == 1 &&
@@ -209,11 +219,12 @@ static __attribute__((noinline)) void handle_event(struct profiler *profiler, en
                             .block = block, .call = MIN(value, MOST_CALLS - 1), .start = time});
         break;
     case PROBE_EXIT:
+        leave(profiler, block, time);
+        break;
     case PROBE_RETURN:
-        if (is_innermost(profiler, block, kind == PROBE_EXIT, time))
+        if (is_innermost(profiler, block, false, time))
             end_innermost(profiler, time);
-        if (kind == PROBE_RETURN)
-            profiler->block = block;
+        profiler->block = block;
         break;
     case PROBE_LANDING:
         land(profiler, value, time);

@@ -55,6 +55,7 @@ def test_a_loop_with_independent_trips_is_chosen_and_gains(choose, builds, tmp_p
     ("local", "memory dependence"),
     ("copying", "memory dependence.*(memcpy|wordcopy)"),
     ("allocating", "memory dependence.*(malloc|free)"),
+    ("jumping", "no other exit"),
     ("writing", "system calls, in .*write"),
 ])
 def test_a_loop_that_would_lose_is_declined_with_its_cause(choose, builds, tmp_path, scenario,

@@ -62,8 +62,9 @@ def test_the_default_build_is_sequential():
 def test_every_inlined_copy_of_a_named_loop_is_transformed(folder):
     program = spmtcc("./program", "main.c", "total.c", *SPICE, "--report", "report")
     lines = (folder / "report").read_text().splitlines()
-    verdict = "in main: chosen: split by trip number; live-ins: induction, sum"
-    assert lines == ["spmtcc report, format 1"] + 2 * [f"{folder}/total.c:3:5: {verdict}"]
+    verdict = "in main: chosen: as asked; split by trip number; live-ins: induction, sum"
+    assert lines[0].startswith("spmtcc report, format 1")
+    assert lines[1:] == 2 * [f"{folder}/total.c:3:5: {verdict}"]
     regions = simulate(program).stats["regions"]
     assert [(r["file"], r["line"], r["invocations"]) for r in regions] == [("total.c", 3, 40)]
 

@@ -32,6 +32,7 @@ static void trip(struct bench *bench, uint64_t live_in)
 static void end(struct bench *bench)
 {
     bench->profile = (struct loop_profile){0};
+    analyzer_record_exit(&bench->analyzer);
     analyzer_end_invocation(&bench->analyzer, bench->time, bench->tick, 1, &bench->profile);
 }
 
