@@ -54,15 +54,38 @@ static const char *portable_name(Dwarf_Die *unit, const char *path)
     return path[0] == '/' ? strrchr(path, '/') + 1 : path;
 }
 
-struct source_line program_source_line(struct program *program, uint64_t address)
+/* `address` is a link-time one. */
+static struct unit_range *range_at(struct program *program, uint64_t address)
 {
     if (!program->unit_ranges)
         index_units(program);
     if (program->unit_ranges->len == 0)
-        return (struct source_line){0};
+        return NULL;
+    return bsearch(&address, program->unit_ranges->data, program->unit_ranges->len,
+                   sizeof(struct unit_range), locate_in_range);
+}
+
+/* dwarf_getscopes would lose a function that was inlined from another unit. */
+const char *program_source_function(struct program *program, uint64_t address)
+{
+    const struct function_symbol *symbol = program_function_at(program, address);
+    const char *name = symbol ? symbol->name : NULL;
     address -= program->bias;
-    struct unit_range *range = bsearch(&address, program->unit_ranges->data,
-                                       program->unit_ranges->len, sizeof *range, locate_in_range);
+    struct unit_range *range = range_at(program, address);
+    Dwarf_Die scope;
+    for (bool found = range && dwarf_child(&range->unit, &scope) == 0; found;) {
+        bool inside = dwarf_haspc(&scope, address) > 0;
+        if (inside && dwarf_tag(&scope) == DW_TAG_inlined_subroutine && dwarf_diename(&scope))
+            name = dwarf_diename(&scope);
+        found = (inside ? dwarf_child(&scope, &scope) : dwarf_siblingof(&scope, &scope)) == 0;
+    }
+    return name;
+}
+
+struct source_line program_source_line(struct program *program, uint64_t address)
+{
+    address -= program->bias;
+    struct unit_range *range = range_at(program, address);
     /* Line 0 marks code merged from several lines; the nearest line before it is the best guide. */
     while (range && address >= range->start) {
         Dwarf_Line *row = dwarf_getsrc_die(&range->unit, address);

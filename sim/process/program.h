@@ -55,5 +55,7 @@ GArray *program_objects_named(struct program *program, const char *prefix);
 /* The bytes of a section; NULL if there is none, or if it has none in the file. */
 const void *program_section(struct program *program, const char *name, size_t *size);
 
+/* The innermost function that was inlined there, or else the symbol; NULL if there is neither. */
+const char *program_source_function(struct program *program, uint64_t address);
 struct source_line program_source_line(struct program *program, uint64_t address);
 const struct region *program_regions(const struct program *program, unsigned *count);

@@ -8,10 +8,10 @@ enum { STACK_WORDS_SEARCHED = 4096 };
 /* Returns whether it could name a source line. */
 static bool append_place(GString *text, struct program *program, uint64_t pc)
 {
-    const struct function_symbol *function = program_function_at(program, pc);
+    const char *function = program_source_function(program, pc);
     struct source_line source = program_source_line(program, pc);
     if (function)
-        g_string_append(text, function->name);
+        g_string_append(text, function);
     if (source.file)
         g_string_append_printf(text, " at %s:%u", source.file, source.line);
     else

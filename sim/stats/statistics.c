@@ -92,10 +92,9 @@ static json_t *region_statistics(const struct chip *chip)
 
 static json_t *site(struct program *program, uint32_t address)
 {
-    const struct function_symbol *function = program_function_at(program, address);
     struct source_line source = program_source_line(program, address);
     return json_pack("{sosiso}", "file", text(source.file), "line", source.line, "function",
-                     text(function ? function->name : NULL));
+                     text(program_source_function(program, address)));
 }
 
 /* Instructions of one source line count as one; without a line, those of one function do. */

@@ -3,7 +3,7 @@ import json
 import shutil
 
 import pytest
-from tools import CLANG, GUEST, SPMTSIM, assemble, build, clang, outside_host, run, simulate
+from tools import BUILD, CLANG, GUEST, SPMTSIM, assemble, build, clang, outside_host, run, simulate
 
 SOURCE = GUEST / "cli" / "faults.c"
 
@@ -103,7 +103,7 @@ def test_instructions_are_counted_exactly(tmp_path, flags):
 @pytest.mark.parametrize("flags", [[], ["--functional"]])
 @pytest.mark.parametrize("how, signal, function", [
     ("load", 11, "read_through"), ("store", 11, "main"), ("library", 11, "strlen"),
-    ("jump", 11, "main"), ("illegal", 4, "main"), ("abort", 6, "main")])
+    ("jump", 11, "main"), ("illegal", 4, "main"), ("abort", 6, "main"), ("inlined", 11, "clear")])
 def test_a_fault_names_its_function_and_line(program, flags, how, signal, function):
     done = simulate(program, how, flags=["--quiet", *flags])
     (line,) = [number for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
@@ -143,3 +143,12 @@ def test_the_listing_shows_bundles_stops_and_predicates(program):
     assert "faults.c:" in listing and ";;" in listing and "nop." in listing
     assert "cmp." in listing and "(p1)   br 0x" in listing
     assert any(line.startswith(("  MIB", "  MMB")) for line in listing.splitlines())
+
+
+def test_the_installed_tools_work_by_themselves(tmp_path):
+    assert run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path).status == 0
+    (spmtsim,), (spmtcc,) = (tmp_path.glob(f"**/bin/{name}") for name in ("spmtsim", "spmtcc"))
+    (source,) = tmp_path.glob("**/list_minimum.c")
+    fast = build([spmtcc], tmp_path / "fast", "--tls=spice", "--train", "1000 200 2", source)
+    done = run(spmtsim, fast, 1000, 50, 1)
+    assert done.status == 0 and " committed" in done.stderr

@@ -11,6 +11,11 @@ __attribute__((noinline)) static int read_through(const int *pointer)
     return *pointer; /* load */
 }
 
+__attribute__((always_inline)) static inline void clear(int *pointer)
+{
+    *pointer = 0; /* inlined */
+}
+
 __attribute__((noinline)) static int descend(int depth)
 {
     volatile char frame[256] = {0};
@@ -24,6 +29,8 @@ int main(int argc, char **argv)
         return read_through(nowhere + 2) + 1;
     if (strcmp(how, "store") == 0)
         *(volatile char *)"constant" = 0; /* store */
+    if (strcmp(how, "inlined") == 0)
+        clear(nowhere);
     if (strcmp(how, "library") == 0)
         return (int)strlen((const char *)nowhere); /* library */
     if (strcmp(how, "jump") == 0)
