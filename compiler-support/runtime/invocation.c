@@ -8,13 +8,15 @@
 
 enum {
     /* Cycles that rdcycle does not see or that sequential code would not spend: for an invocation,
-     * for each chunk, and for a new plan. */
+     * for each chunk, and for each thread in a new plan. */
     INVOCATION_CYCLES = 20,
     CHUNK_CYCLES = 10,
-    PLAN_CYCLES = 300,
-    /* The imbalance that pays for moving the rows, in cycles and in trips. */
-    DEBT_CYCLES = 2048,
-    DEBT_TRIPS = 64,
+    PLAN_CYCLES = 75,
+    /* The imbalance, for each thread, that pays for moving the rows: in trips, or in cycles and in
+     * crossings of the bus, which take about as long as a message. */
+    DEBT_TRIPS = 16,
+    DEBT_CYCLES = 192,
+    DEBT_CROSSINGS = 32,
     LOSS_CYCLES = 4096, /* that short invocations may lose before the loop backs off */
     SHORTEST_REST = 16,
     LONGEST_REST = 8192,
@@ -201,7 +203,9 @@ SPICE_INLINE bool is_unbalanced(const struct spice_shape *shape, const struct ta
         return true;
     int64_t debt = ledger->debt + (tally->heaviest - tally->lightest) - tally->heaviest / 16;
     ledger->debt = debt > 0 ? debt : 0;
-    int64_t worthwhile = has_feature(shape, SPICE_CYCLE_BALANCE) ? DEBT_CYCLES : DEBT_TRIPS;
+    uint64_t cycles = DEBT_CYCLES + DEBT_CROSSINGS * shape->sizes.message_cycles;
+    int64_t worthwhile =
+        shape->sizes.threads * (has_feature(shape, SPICE_CYCLE_BALANCE) ? cycles : DEBT_TRIPS);
     return debt > worthwhile << ledger->patience;
 }
 
@@ -291,7 +295,7 @@ __attribute__((always_inline)) void spmt_lead(const struct spice_shape *shape, u
     bool unbalanced = is_unbalanced(shape, &tally);
     if (UNLIKELY(unbalanced || tally.reports & REPORT_MEMOISED)) {
         spmt_replan(shape, tally.committed, unbalanced);
-        tally.useful_cycles -= PLAN_CYCLES;
+        tally.useful_cycles -= PLAN_CYCLES * sizes->threads;
     }
     if (has_feature(shape, SPICE_BACK_OFF))
         weigh_gain(&loop->ledger, tally.useful_cycles, read_cycle() - start);

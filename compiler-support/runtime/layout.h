@@ -26,6 +26,7 @@ enum spice_feature {
 struct spice_sizes {
     uint64_t threads;
     uint64_t features;
+    uint64_t message_cycles; /* on the target machine */
     uint64_t input_words;
     uint64_t row_words;
     uint64_t first_reduction;
@@ -38,13 +39,15 @@ struct spice_sizes {
 /* The first inputs of a counted loop. */
 enum { SPICE_INPUT_BOUND, SPICE_INPUT_ESTIMATE, SPICE_COUNTED_INPUTS };
 
-/* One chunk's part in the plan. Positions count trips from the start of the invocation. */
+/* One chunk's part in the plan. Positions count trips from the start of the invocation. The size
+ * is a power of two, as a multiplication is slow. */
 struct spice_seat {
-    uint64_t position;    /* of its row; in a counted loop, its share of the trips before it */
-    uint64_t goal;        /* where its row is to be memoised next */
-    uint64_t first_row;   /* the first row that this chunk memoises, */
-    uint64_t first_memo;  /* after this many of its own trips */
-    uint64_t first_pause; /* the same, or fewer if it is then to give up on its successor */
+    _Alignas(
+        64) uint64_t position; /* of its row; in a counted loop, its share of the trips before it */
+    uint64_t goal;             /* where its row is to be memoised next */
+    uint64_t first_row;        /* the first row that this chunk memoises, */
+    uint64_t first_memo;       /* after this many of its own trips */
+    uint64_t first_pause;      /* the same, or fewer if it is then to give up on its successor */
 };
 
 /* Read by every thread, and written only between invocations. */
@@ -67,7 +70,7 @@ struct spice_ledger {
     uint64_t last_trips; /* that a counted loop expects, unless 0 or its bound is less */
     uint64_t visited;    /* by a loop that encloses others */
     struct spice_work {
-        uint64_t trips;
+        _Alignas(32) uint64_t trips;
         uint64_t cost;
         uint64_t start; /* the chunk's true position, which only the planner works out */
     } work[SPICE_MAX_THREADS];

@@ -169,7 +169,7 @@ static void plan_guards(const struct spice_shape *shape)
 #pragma nounroll
     for (uint64_t row = 1; row < plan->threads; row++) {
         struct spice_seat *seat = &plan->seats[row];
-        uint64_t slack = (seat->position - seat[-1].position) / 8 + 1;
+        uint64_t slack = (seat->position - seat[-1].position) / 8 + 2;
         seat->goal = greatest(seat->position + slack, seat[-1].goal + 1);
         assign_threshold(shape, row - 1, row);
     }
@@ -237,15 +237,30 @@ static void replan_predicted(const struct spice_shape *shape, const struct histo
         plan_guards(shape);
 }
 
+/* A chunk has grown past a guard but still met its successor. The rows stay, and the guards move
+ * on.
+ */
+static void follow_rows(const struct spice_shape *shape)
+{
+    struct spice_plan *plan = &shape->loop->plan;
+    const struct spice_work *work = shape->loop->ledger.work;
+    uint64_t position = work[0].trips;
+#pragma nounroll
+    for (uint64_t row = 1; row < plan->threads; row++) {
+        memo(shape, row)[0] = 0;
+        plan->seats[row].position = position;
+        position += work[row].trips;
+    }
+    plan->horizon = 2 * (position + plan->threads);
+    plan_guards(shape);
+}
+
 __attribute__((noinline)) void spmt_replan(const struct spice_shape *shape, uint64_t committed,
                                            bool unbalanced)
 {
     const struct spice_plan *plan = &shape->loop->plan;
     if (!unbalanced && !plan->moving && committed == cores_between(0, plan->threads)) {
-        /* A chunk grew past a guard but still met its successor; no new plan is worth that. */
-#pragma nounroll
-        for (uint64_t row = 1; row < plan->threads; row++)
-            memo(shape, row)[0] = 0;
+        follow_rows(shape);
         return;
     }
     struct history history;

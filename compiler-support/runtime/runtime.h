@@ -31,10 +31,8 @@ struct spice_shape {
 
 enum {
     MAIN_CORE = 0,
-    SHARE_BITS = 16,  /* of the fixed-point shares of a counted loop */
-    STAMP_SHIFT = 8,  /* a memo's stamp holds the chunk's trips above the chunk's number */
-    HOP_CYCLES = 14,  /* for the commit token to pass through a worker */
-    START_CYCLES = 12 /* by which workers start later than the main thread */
+    SHARE_BITS = 16, /* of the fixed-point shares of a counted loop */
+    STAMP_SHIFT = 8, /* a memo's stamp holds the chunk's trips above the chunk's number */
 };
 
 /* A chunk's report holds its trips above these bits. */
@@ -121,5 +119,9 @@ SPICE_INLINE uint64_t handicap(const struct spice_shape *shape, uint64_t chunk)
 {
     if (!has_feature(shape, SPICE_CYCLE_BALANCE))
         return 0;
-    return (shape->sizes.threads - 1 - chunk) * HOP_CYCLES + (chunk ? START_CYCLES : 0);
+    /* For the token to pass through a worker, which may first have to forward a row. */
+    uint64_t hop =
+        shape->sizes.message_cycles + 4 + (is_counted(shape) ? 2 * shape->sizes.row_words : 0);
+    uint64_t late_start = shape->sizes.message_cycles + 2;
+    return (shape->sizes.threads - 1 - chunk) * hop + (chunk ? late_start : 0);
 }

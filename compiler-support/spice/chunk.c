@@ -275,6 +275,7 @@ struct chunk *chunk_new(const struct outline *outline, struct live_ins *live_ins
         .live_ins = live_ins,
         .sizes = {.threads = settings->threads,
                   .features = settings->features,
+                  .message_cycles = settings->message_cycles,
                   .counted = live_ins->counted,
                   .has_cursor = live_ins->has_cursor},
         .inputs = {outline->loop, g_ptr_array_new(), reserved, reserved},

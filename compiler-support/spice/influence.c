@@ -39,6 +39,16 @@ static bool steer(struct spread *spread, LLVMBasicBlockRef block, LLVMBasicBlock
     return true;
 }
 
+bool influence_is_strcmp(LLVMValueRef value)
+{
+    LLVMValueRef callee =
+        LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
+    size_t length = 0;
+    return callee && LLVMIsDeclaration(callee) &&
+           g_str_equal(LLVMGetValueName2(callee, &length), "strcmp") &&
+           !bridge_has_side_effects(value) && LLVMGetNumArgOperands(value) == 2;
+}
+
 static bool follow(struct spread *spread, LLVMValueRef value)
 {
     if (LLVMIsATerminatorInst(value)) {
@@ -51,7 +61,7 @@ static bool follow(struct spread *spread, LLVMValueRef value)
     for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
         reach(spread, LLVMGetUser(use));
     /* A load of the best so far, as in best->weight, reads what an earlier iteration has read. */
-    return LLVMIsAPHINode(value) || bridge_is_speculatable(value) ||
+    return LLVMIsAPHINode(value) || bridge_is_speculatable(value) || influence_is_strcmp(value) ||
            (LLVMIsALoadInst(value) && bridge_plain_address(value));
 }
 

@@ -15,6 +15,9 @@ struct influence {
 struct influence *influence_new(const struct loop *loop, LLVMValueRef live_in);
 void influence_free(struct influence *influence);
 
+/* Whether `value` is a call of the C library's strcmp. */
+bool influence_is_strcmp(LLVMValueRef value);
+
 static inline bool influence_reaches(const struct influence *influence, LLVMValueRef value)
 {
     return g_hash_table_contains(influence->values, value);

@@ -104,7 +104,8 @@ struct outline *outline_new(const struct loop *original, GArray *cells)
 
     outline->loop = loop_new(original->analysis, header);
     cells_promote(outline, copies, slots);
-    normalise_loop(outline);
+    verdicts_expose(outline->loop);
+    junctions_add(outline);
     return outline;
 }
 

@@ -34,8 +34,19 @@ struct outline *outline_new(const struct loop *original, GArray *cells);
 /* Deletes the function too, unless something calls it. */
 void outline_free(struct outline *outline);
 
-/* Makes selections easier to see; the meaning and the header's phis stay as they are. */
-void normalise_loop(struct outline *outline);
+/* These make selections easier to see. The loop's meaning and its header's phis stay. */
+void verdicts_expose(const struct loop *loop);
+void junctions_add(struct outline *outline);
+/* The signed comparison with zero that the integer comparison `test` amounts to, or 0. */
+LLVMIntPredicate verdict_predicate(LLVMValueRef test);
+
+/* Whether `variable` is a local that lives no longer than one trip. */
+bool locals_is_private(const struct loop *loop, LLVMValueRef variable);
+/* A thread's own copy of such a variable, or of an address at a constant offset in it. */
+LLVMValueRef locals_copy(LLVMBuilderRef builder, LLVMValueRef address, GHashTable *copies);
+/* The speculative path uses the loop's other locals without passing the markers that bound their
+ * lives, so they have to live as long as the function. */
+void locals_extend_lifetimes(const struct loop *loop);
 
 /* The locations that the loop stores to and that nothing else in it may touch. */
 GArray *cells_find(const struct loop *loop);

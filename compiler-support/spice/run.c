@@ -10,8 +10,9 @@ struct rebuild {
     const struct loop *loop;
     struct emitter entry; /* stays at the end of the entry block */
     LLVMValueRef state;
-    LLVMValueRef left; /* the countdown, once this iteration is counted */
-    GHashTable *flags; /* see selection_emit_flag */
+    LLVMValueRef left;  /* the countdown, once this iteration is counted */
+    GHashTable *locals; /* see locals_copy */
+    GHashTable *flags;  /* see selection_emit_flag */
 };
 
 static void move_block(LLVMBasicBlockRef block, LLVMValueRef function)
@@ -30,6 +31,19 @@ static void drop_assumptions(const struct live_ins *live_ins, LLVMValueRef instr
     }
 }
 
+static LLVMValueRef read_invariant(const struct rebuild *rebuild, LLVMValueRef invariant)
+{
+    const struct outline *outline = rebuild->chunk->outline;
+    for (guint i = 0; i < outline->invariants->len; i++) {
+        LLVMValueRef original = outline->invariants->pdata[i];
+        if (invariant == LLVMGetParam(outline->function, 1 + i) &&
+            LLVMGetTypeKind(LLVMTypeOf(original)) == LLVMPointerTypeKind &&
+            locals_is_private(outline->original, bridge_strip_constant_offsets(original)))
+            return locals_copy(rebuild->entry.builder, original, rebuild->locals);
+    }
+    return emit_input(&rebuild->entry, invariant);
+}
+
 static void read_invariants(const struct rebuild *rebuild, LLVMValueRef instruction)
 {
     bool is_live_in = live_ins_find(rebuild->chunk->live_ins, instruction);
@@ -37,7 +51,7 @@ static void read_invariants(const struct rebuild *rebuild, LLVMValueRef instruct
         LLVMValueRef operand = LLVMGetOperand(instruction, i);
         if (!loop_defines(rebuild->loop, operand) &&
             !(is_live_in && LLVMGetIncomingBlock(instruction, i) == rebuild->loop->preheader))
-            LLVMSetOperand(instruction, i, emit_input(&rebuild->entry, operand));
+            LLVMSetOperand(instruction, i, read_invariant(rebuild, operand));
     }
 }
 
@@ -216,7 +230,8 @@ LLVMValueRef chunk_build_run(struct chunk *chunk)
 {
     const struct loop *loop = chunk->outline->loop;
     g_autoptr(GHashTable) flags = g_hash_table_new(NULL, NULL);
-    struct rebuild rebuild = {.chunk = chunk, .loop = loop, .flags = flags};
+    g_autoptr(GHashTable) locals = g_hash_table_new(NULL, NULL);
+    struct rebuild rebuild = {.chunk = chunk, .loop = loop, .locals = locals, .flags = flags};
     rebuild.entry = chunk_begin_function(chunk, ".run", "bppwpp");
     rebuild.state = LLVMGetParam(rebuild.entry.function, STATE);
 

@@ -40,13 +40,9 @@ static bool find_versions(struct selection *selection, LLVMValueRef version, uns
     if (g_hash_table_contains(selection->versions, version))
         return selection_variable(selection, version) == (int)variable;
     g_hash_table_insert(selection->versions, version, GUINT_TO_POINTER(variable + 1));
-    for (LLVMUseRef use = LLVMGetFirstUse(version); use; use = LLVMGetNextUse(use)) {
-        LLVMValueRef user = LLVMGetUser(use);
-        bool passes_on = LLVMIsAPHINode(user) || step_extremum_predicate(user) ||
-                         (LLVMIsASelectInst(user) && LLVMGetOperandUse(user, 0) != use);
-        if (passes_on && !find_versions(selection, user, variable))
+    for (LLVMUseRef use = LLVMGetFirstUse(version); use; use = LLVMGetNextUse(use))
+        if (step_passes_on(use) && !find_versions(selection, LLVMGetUser(use), variable))
             return false;
-    }
     return true;
 }
 
@@ -150,7 +146,7 @@ static decision is_indifferent(const struct selection *selection, unsigned varia
         return decision_not(selection->decisions, selection->vacant);
     for (guint i = 0; i < selection->keys->len; i++) {
         const struct key *key = &g_array_index(selection->keys, struct key, i);
-        if (key->order != ORDER_FLOAT &&
+        if (key->order < ORDER_FLOAT &&
             selection_variable(selection, key->expression) == (int)variable)
             return key_is_equal(selection->decisions, key);
     }
@@ -297,7 +293,8 @@ static bool prove(struct proof *proof, const struct outline *outline)
     decision on_tie = DECISION_FALSE;
     if (!prove_state(proof, variables) || !rule_find(selection, proof->steps, &on_tie))
         return false;
-    if (selection->nan_can_win && has_effects(selection->loop))
+    /* A store might change a string that has been compared. */
+    if ((selection->nan_can_win || selection->compare_strings) && has_effects(selection->loop))
         return false;
     /* That choice might depend on the incumbent, which a chunk does not know. */
     if (proof->has_several_values && (selection->keys->len || selection->vacancy_test))

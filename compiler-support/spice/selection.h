@@ -14,7 +14,7 @@
 #include "compiler-support/spice/outline.h"
 #include "compiler-support/spice/words.h"
 
-enum key_order { ORDER_UNKNOWN, ORDER_SIGNED, ORDER_UNSIGNED, ORDER_FLOAT };
+enum key_order { ORDER_UNKNOWN, ORDER_SIGNED, ORDER_UNSIGNED, ORDER_FLOAT, ORDER_STRING };
 
 struct key {
     LLVMValueRef expression; /* the incumbent's side of a comparison */
@@ -46,6 +46,7 @@ struct selection {
     decision vacant;
     decision rule;
     bool keys_load;
+    LLVMValueRef compare_strings; /* strcmp, if a key is a string */
     /* A NaN can be selected, by filling a vacancy or on an earlier key, and then hides the rest of
      * its chunk. The loop has no effects, so that it can be run again sequentially if that happens.
      */

@@ -77,7 +77,13 @@ static void emit_comparison(const struct selection *selection, const struct emit
 {
     LLVMValueRef ours = emit_for(selection, emitter, key->expression, incumbent);
     LLVMValueRef theirs = emit_for(selection, emitter, key->expression, candidate);
-    LLVMIntPredicate below = key->order == ORDER_SIGNED ? LLVMIntSLT : LLVMIntULT;
+    if (key->order == ORDER_STRING) {
+        theirs = ir_call(emitter->builder, selection->compare_strings,
+                         (LLVMValueRef[]){theirs, ours}, 2);
+        ours = LLVMConstNull(LLVMTypeOf(theirs));
+    }
+    bool is_signed = key->order == ORDER_SIGNED || key->order == ORDER_STRING;
+    LLVMIntPredicate below = is_signed ? LLVMIntSLT : LLVMIntULT;
     const decision variables[] = {key->less, key->greater};
     for (int side = 0; side < 2; side++) {
         LLVMValueRef left = side ? ours : theirs, right = side ? theirs : ours;

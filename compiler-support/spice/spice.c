@@ -80,32 +80,9 @@ void spice_survey_clear(struct spice_survey *survey)
     g_clear_pointer(&survey->reductions, g_ptr_array_unref);
 }
 
-static bool is_lifetime_marker(LLVMValueRef value)
-{
-    return ir_is_intrinsic(value, "llvm.lifetime.start") ||
-           ir_is_intrinsic(value, "llvm.lifetime.end");
-}
-
-/* The speculative path uses the loop's local variables without passing the markers that bound their
- * lives, so they have to live as long as the function. */
-static void extend_lifetimes(const struct loop *loop)
-{
-    g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) blocks = ir_blocks(loop->function);
-    g_autoptr(GPtrArray) all = ir_instructions(blocks);
-    for (guint i = 0; i < all->len; i++)
-        if (is_lifetime_marker(all->pdata[i]) && loop_defines(loop, all->pdata[i]))
-            g_hash_table_add(variables, bridge_underlying_object(LLVMGetOperand(all->pdata[i], 1)));
-    for (guint i = 0; i < all->len; i++)
-        if (is_lifetime_marker(all->pdata[i]) &&
-            g_hash_table_contains(variables,
-                                  bridge_underlying_object(LLVMGetOperand(all->pdata[i], 1))))
-            LLVMInstructionEraseFromParent(all->pdata[i]);
-}
-
 char *spice_transform(const struct loop *loop, const struct spice_settings *settings, bool encloses)
 {
-    extend_lifetimes(loop);
+    locals_extend_lifetimes(loop);
     struct study study = study_loop(loop);
     char *description = live_ins_describe(study.live_ins);
     struct chunk *chunk = chunk_new(study.outline, study.live_ins, settings);

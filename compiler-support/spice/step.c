@@ -133,12 +133,13 @@ static bool mirrors(struct step *step, LLVMValueRef a, LLVMValueRef b, LLVMValue
     return true;
 }
 
-static struct key *find_key(struct step *step, LLVMValueRef incumbent)
+static struct key *find_key(struct step *step, LLVMValueRef incumbent, bool is_string)
 {
     struct selection *selection = step->selection;
     for (guint i = 0; i < selection->keys->len; i++) {
         struct key *key = &g_array_index(selection->keys, struct key, i);
-        if (mirrors(step, incumbent, key->expression, NULL, 0))
+        if ((key->order == ORDER_STRING) == is_string &&
+            mirrors(step, incumbent, key->expression, NULL, 0))
             return key;
     }
     struct key key = {.expression = incumbent};
@@ -156,7 +157,7 @@ static decision compare_key(struct step *step, LLVMValueRef left, LLVMValueRef r
     LLVMValueRef candidate = swapped ? right : left, incumbent = swapped ? left : right;
     if (is_influenced(step, candidate) || !mirrors(step, incumbent, candidate, step->taken, 0))
         return fail(step);
-    struct key *key = find_key(step, incumbent);
+    struct key *key = find_key(step, incumbent, order == ORDER_STRING);
     if (order && key->order && order != key->order)
         return fail(step);
     key->order = MAX(key->order, order);
@@ -269,12 +270,24 @@ static decision test_vacancy(struct step *step, LLVMValueRef test, unsigned vari
     return is_never_taken(step, test, variable, false) ? vacancy(step, test, false) : fail(step);
 }
 
+static decision compare_strings(struct step *step, LLVMIntPredicate predicate, LLVMValueRef call)
+{
+    if (!predicate)
+        return fail(step);
+    step->selection->compare_strings = LLVMGetCalledValue(call);
+    step->selection->keys_load = true;
+    return compare_key(step, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1),
+                       integer_predicates[predicate].outcomes, ORDER_STRING, false);
+}
+
 static decision comparison(struct step *step, LLVMValueRef test)
 {
     LLVMValueRef left = LLVMGetOperand(test, 0), right = LLVMGetOperand(test, 1);
     if (LLVMIsAFCmpInst(test))
         return compare_key(step, left, right, LLVMGetFCmpPredicate(test), ORDER_FLOAT,
                            !(LLVMGetFastMathFlags(test) & LLVMFastMathNoNaNs));
+    if (influence_is_strcmp(left))
+        return compare_strings(step, verdict_predicate(test), left);
     int variable = selection_variable(step->selection, left);
     if (variable >= 0 && step->taken[variable] && LLVMIsAConstant(right))
         return test_vacancy(step, test, variable);
@@ -411,6 +424,13 @@ LLVMIntPredicate step_extremum_predicate(LLVMValueRef value)
         if (ir_is_intrinsic(value, extrema[i].name))
             return extrema[i].predicate;
     return 0;
+}
+
+bool step_passes_on(LLVMUseRef use)
+{
+    LLVMValueRef user = LLVMGetUser(use);
+    return LLVMIsAPHINode(user) || step_extremum_predicate(user) ||
+           (LLVMIsASelectInst(user) && LLVMGetOperandUse(user, 0) != use);
 }
 
 static decision find_takes(struct step *step, void *version)

@@ -23,3 +23,5 @@ bool step_same_value(const struct step *step, LLVMValueRef a, LLVMValueRef b);
 
 /* The comparison under which an integer minimum or maximum yields its first operand; else 0. */
 LLVMIntPredicate step_extremum_predicate(LLVMValueRef value);
+/* Whether the user may yield the used value itself. */
+bool step_passes_on(LLVMUseRef use);

@@ -1,9 +1,10 @@
 """Spice programs print what plain clang's do under qemu, and their threads really run."""
 import functools
 import re
+import struct
 
 import pytest
-from tools import GUEST, ROOT, clang, outside_host, qemu, simulate, spmtcc
+from tools import GUEST, ROOT, clang, outside_host, qemu, run, simulate, spmtcc
 
 SOURCES = GUEST / "spice"
 ROUNDS = 60  # as in scenario.h
@@ -65,10 +66,15 @@ def region_cycles(stats):
     return sum(region["cycles"] for region in stats["regions"])
 
 
-def test_live_ins_are_classified_as_their_comments_say(programs):
-    report = open(f"{programs.spice('live_ins.c', EAGER)}.report").read()
-    found = re.findall(r"live_ins\.c:(\d+):.*chosen: .*live-ins: (.*)", report)
-    expected = marked_loops("live_ins.c").items()
+def invalidations(stats):
+    return sum(core["l2"]["invalidations"] for core in stats["cores"])
+
+
+@pytest.mark.parametrize("name", ["live_ins.c", "classics.c"])
+def test_live_ins_are_classified_as_their_comments_say(programs, name):
+    report = open(f"{programs.spice(name, EAGER)}.report").read()
+    found = re.findall(r"\.c:(\d+):.*chosen: .*live-ins: (.*)", report)
+    expected = marked_loops(name).items()
     assert ({int(line): sorted(kinds.split(", ")) for line, kinds in found}
             == {line: sorted(kinds.split(", ")) for line, kinds in expected})
 
@@ -155,6 +161,71 @@ def test_balancing_by_cycles_splits_uneven_trips(programs):
     by_cycles = programs.check("balance.c", "uneven")
     by_trips = programs.check("balance.c", "uneven", options=["--spice-without=cycle-balance"])
     assert region_cycles(by_trips) > 2 * region_cycles(by_cycles)
+
+
+def test_a_changed_tally_squashes_only_chunks_that_read_it(programs):
+    forwarded = programs.check("balance.c", "local_tally", options=[EAGER])
+    compared = programs.check("balance.c", "local_tally",
+                              options=["--spice-without=back-off,forwarding"])
+    assert forwarded["tls"]["squashed"] < ROUNDS / 10
+    assert compared["tls"]["squashed"] > ROUNDS
+
+
+def test_stores_that_change_nothing_leave_other_caches_alone(programs):
+    skipped = programs.check("balance.c", "refreshes", options=[EAGER])
+    stored = programs.check("balance.c", "refreshes",
+                            options=["--spice-without=back-off,silent-stores"])
+    assert invalidations(skipped) < invalidations(stored) / 4
+
+
+def test_each_thread_has_its_own_copy_of_a_local_array(programs):
+    # Each worker would miss on a shared one in every round.
+    with_array = programs.check("balance.c", "scratch_array", options=[EAGER])
+    assert all(core["l2"]["write_misses"] < ROUNDS for core in with_array["cores"][1:])
+
+
+@pytest.mark.parametrize("name, least", [("pairs", 2.5), ("spanning_tree", 2.5), ("tours", 2.5),
+                                         ("potentials", 2.5), ("positions", 1.5)])
+def test_the_classic_loops_gain(programs, name, least):
+    baseline = programs.check("classics.c", name, options=["--markers-only"])
+    parallel = programs.check("classics.c", name, options=[EAGER])
+    assert region_cycles(baseline) > least * region_cycles(parallel)
+
+
+@pytest.fixture(scope="module")
+def trained(programs):
+    return spmtcc(programs.folder / "trained", SOURCES / "surprises.c", "-lm", "--tls=spice",
+                  "--train=nothing", EAGER)
+
+
+@pytest.mark.parametrize("cores", [2, 4])
+@pytest.mark.parametrize("surprise", [*scenarios("surprises.c"), "sum", "unmap", "circle"])
+def test_a_trained_loop_survives_what_training_never_did(programs, trained, surprise, cores):
+    expected = programs.expected("surprises.c", surprise)
+    done = simulate(trained, surprise, flags=["--check"], settings={"cores": cores})
+    assert (done.status, done.stdout) == (expected.status, expected.stdout), done.stderr
+    assert done.stats["tls"]["committed"] > ROUNDS / 3
+    if surprise == "overflow":
+        assert done.stats["cores"][1]["cycle_stack"]["overflow"] > 0
+
+
+def test_an_end_marker_lists_the_registers_of_its_live_outs(tmp_path):
+    source = tmp_path / "both.c"
+    source.write_text("""struct node { struct node *next; double weight; } *volatile list;
+        int main(void) {
+            struct node *n = list; double sum = 0; int count = 0;
+            do { sum += n->weight; count++; } while ((n = n->next));
+            return sum / count;
+        }""")
+    program = spmtcc(tmp_path / "both", source, "--tls=spice", "--loop=both.c:4", "--markers-only")
+    section = tmp_path / "markers"
+    run("llvm-objcopy-19", f"--dump-section=.spmt.markers={section}", program)
+    # isa/marker.h: the record of "both.c" takes 40 bytes, and kind 3 ends a region.
+    live_outs, = (target for kind, target in struct.iter_unpack("<4xH18xQ8x", section.read_bytes())
+                  if kind == 3)
+    integer, floating = sorted([live_outs & 63, live_outs >> 6 & 63])
+    assert 0 < integer < 32 <= floating
+    assert live_outs >> 12 == 1 << 51
 
 
 def test_a_loop_that_never_wins_backs_off(programs):

@@ -32,7 +32,7 @@ def test_a_csmith_program_keeps_its_checksum(tmp_path, seed):
         pytest.skip("Csmith does not promise that a program ends")
     program = spmtcc(tmp_path / "spice", source, *FLAGS, "--tls=spice", "--everywhere",
                      "--spice-without=back-off", f"--threads={2 + seed % 4}")
-    done = simulate(program, settings={"cores": 2 + seed % 5})
+    done = simulate(program, settings={"cores": 2 + seed % 5}, flags=["--check"])
     assert (done.status, done.stdout) == (0, expected.stdout)
     assert done.stats["tls"]["committed"] > 0 or seed not in QUICK_SEEDS
 
@@ -83,10 +83,13 @@ class Searches:
         update = self.pick(update, update, f"if ({other}) {{ {update} }}",
                            f"if ({other}) {{ {update} }} else {{ {self.update(keys)} }}",
                            f"{update} else {self.update(keys)}",
+                           f"{update} n = n->next ? n->next : n; {update}",
                            f"for (int k = n->id % 3; k; k--) {{ n->value ^= k; {update} }}")
         extras = self.random.sample(
             [f"if ({other}) count += n->id;", "if (n->id == round) break;", "total ^= n->value;",
-             "if (n->id % 7 == 0) continue;", f"if ({other}) *out += 3;", "found = 1;"],
+             "if (n->id % 7 == 0) continue;", f"if ({other}) *out += 3;", "found = 1;",
+             "if (n->id % 16 == 1) total += ++count == 2 ? n->id : 1;",
+             "if (n->id % 16 == 2) { if (count++) total += at; else at = i; }"],
             self.pick(0, 1, 2))
         extras.insert(self.random.randrange(len(extras) + 1), update)
         return "\n".join(extras)
@@ -131,7 +134,7 @@ def test_random_searches_find_what_sequential_code_finds(tmp_path, seed):
     flags = ["-w", f"-I{GUEST / 'spice'}"]
     expected = qemu(clang(tmp_path / "plain", source, *flags))
     done = simulate(spmtcc(tmp_path / "spice", source, *flags, "--tls=spice", "--everywhere",
-                           "--spice-without=back-off", f"--report={report}"))
+                           "--spice-without=back-off", f"--report={report}"), flags=["--check"])
     assert (done.status, done.stdout.splitlines()) == (0, expected.stdout.splitlines())
     assert re.search(r"by [12] key", report.read_text())
     assert done.stats["tls"]["committed"] > 10 * count

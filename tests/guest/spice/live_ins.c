@@ -370,10 +370,84 @@ SCENARIO unbounded_with_derived(struct node *list, int round)
     return doubles;
 }
 
+SCENARIO two_candidates(struct node *list, int round)
+{
+    const struct node *best = NULL;
+    int least = 1000;
+    for (; list; list = list->next) { /* spice: predicted, selection of 2 by 1 key */
+        if ((list->id ^ round) / 32 < least) {
+            least = (list->id ^ round) / 32;
+            best = list;
+        }
+        if ((int)list->value % 64 < least) {
+            least = (int)list->value % 64;
+            best = list;
+        }
+    }
+    return best ? best->value + least : 0;
+}
+
+static int compare_nodes(const struct node *a, const struct node *b)
+{
+    return a->weight != b->weight ? a->weight - b->weight : (b->id >> 7) - (a->id >> 7);
+}
+
+SCENARIO comparison_function(struct node *list, int round UNUSED)
+{
+    const struct node *best = list;
+    for (; list; list = list->next) /* spice: predicted, selection of 1 by 2 keys */
+        if (compare_nodes(list, best) >= 0)
+            best = list;
+    return best->value;
+}
+
+SCENARIO name_breaks_ties(struct node *list, int round)
+{
+    static char names[1000][8];
+    for (int i = 0; i < 1000 && round == 0; i++)
+        snprintf(names[i], sizeof names[i], "%d", i % 37);
+    const struct node *best = NULL;
+    for (; list; list = list->next) /* spice: predicted, selection of 1 by 2 keys */
+        if (!best || list->weight > best->weight ||
+            (list->weight == best->weight && strcmp(names[list->id], names[best->id]) < 0))
+            best = list;
+    return best ? best->value : 0;
+}
+
+SCENARIO best_link(struct node *list, int round UNUSED)
+{
+    struct node **best = &list->next;
+    /* spice: predicted, derived, selection of 1 by 1 key */
+    for (struct node **link = &list->next; *link; link = &(*link)->next)
+        if ((*link)->id < (*best)->id)
+            best = link;
+    return (*best)->value;
+}
+
+SCENARIO linked_by_index(struct node *list, int round UNUSED)
+{
+    static int follower[NODES];
+    for (int i = 0; list; list = list->next, i++) {
+        table[i] = list->id;
+        follower[i] = i - 1;
+    }
+    int best = -1;
+    /* spice: predicted, selection of 1 by 1 key */
+    for (int i = NODES - 1; i >= 0; i = follower[i])
+        if (best < 0 || table[i] < table[best])
+            best = i;
+    return best;
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         ENTRY(first_minimum),
+        ENTRY(two_candidates),
+        ENTRY(comparison_function),
+        ENTRY(name_breaks_ties),
+        ENTRY(best_link),
+        ENTRY(linked_by_index),
         ENTRY(flag_picks_tie),
         ENTRY(rare_tie_with_seed),
         ENTRY(eligible_maximum),

@@ -1,10 +1,8 @@
-/* Rewrites the copy of a loop into forms that mean the same, and that the proof of a selection can
- * read. The optimiser tidies up afterwards. */
+/* An inlined comparison function yields a verdict, which its caller tests against zero. The proof
+ * of a selection needs the comparisons of the keys themselves. */
 #include "compiler-support/spice/outline.h"
 
 enum { DEEPEST_CHOICE = 8 };
-
-/* Comparison functions */
 
 static bool is_exact_difference(LLVMValueRef value)
 {
@@ -56,8 +54,7 @@ static LLVMValueRef test_verdict(LLVMBuilderRef builder, LLVMIntPredicate predic
     return phi;
 }
 
-/* The comparison with zero that `test` amounts to, or 0. */
-static LLVMIntPredicate sign_predicate(LLVMValueRef test)
+LLVMIntPredicate verdict_predicate(LLVMValueRef test)
 {
     LLVMValueRef constant = LLVMIsAConstantInt(LLVMGetOperand(test, 1));
     LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
@@ -87,25 +84,19 @@ static void erase_verdict(LLVMValueRef verdict)
     LLVMInstructionEraseFromParent(verdict);
 }
 
-/* `compare(a, b) < 0` becomes a choice among comparisons of the keys themselves. */
-static void expose_comparisons(const struct loop *loop)
+void verdicts_expose(const struct loop *loop)
 {
     g_autoptr(GPtrArray) tests = ir_instructions(loop->blocks);
     for (guint i = tests->len; i-- > 0;)
-        if (!LLVMIsAICmpInst(tests->pdata[i]) || !sign_predicate(tests->pdata[i]))
+        if (!LLVMIsAICmpInst(tests->pdata[i]) || !verdict_predicate(tests->pdata[i]))
             g_ptr_array_remove_index(tests, i);
     for (guint i = 0; i < tests->len; i++) {
         LLVMValueRef test = tests->pdata[i], verdict = LLVMGetOperand(test, 0);
         if (!is_verdict(loop, verdict, 0))
             continue;
         g_autoptr(Builder) builder = ir_builder_before(test);
-        LLVMReplaceAllUsesWith(test, test_verdict(builder, sign_predicate(test), verdict));
+        LLVMReplaceAllUsesWith(test, test_verdict(builder, verdict_predicate(test), verdict));
         LLVMInstructionEraseFromParent(test);
         erase_verdict(verdict);
     }
-}
-
-void normalise_loop(struct outline *outline)
-{
-    expose_comparisons(outline->loop);
 }
