@@ -16,6 +16,7 @@ enum probe_kind {
     PROBE_BLOCK,
     PROBE_TRIP,            /* in place of a header's PROBE_BLOCK */
     PROBE_LIVE_IN,         /* a word to be predicted, ahead of its PROBE_TRIP */
+    PROBE_TALLY,           /* the same, if a chunk reads it only on the paths that update it */
     PROBE_ENTER,           /* a loop that cannot be split */
     PROBE_ENTER_PREDICTED, /* one that is split by prediction */
     PROBE_ENTER_COUNTED,   /* one that is split by trip number, with its bound or 0 */

@@ -107,6 +107,15 @@ static void probe_calls(const struct instrumenter *instrumenter, GPtrArray *inst
     }
 }
 
+/* A chunk puts off reading a narrow integer that only some paths update. */
+static enum probe_kind live_in_kind(const struct loop *loop, LLVMValueRef phi)
+{
+    LLVMTypeRef type = LLVMTypeOf(phi);
+    bool is_narrow =
+        LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) <= 32;
+    return is_narrow && LLVMIsAPHINode(ir_incoming(phi, loop->latch)) ? PROBE_TALLY : PROBE_LIVE_IN;
+}
+
 static void probe_loop(const struct instrumenter *instrumenter, const struct probed_loop *probed)
 {
     const struct loop *loop = probed->loop;
@@ -117,7 +126,8 @@ static void probe_loop(const struct instrumenter *instrumenter, const struct pro
     for (guint i = 0; survey->reductions && i < survey->reductions->len; i++)
         probe_before(entry, PROBE_REDUCTION, number, survey->reductions->pdata[i]);
     for (guint i = 0; survey->predicted && i < survey->predicted->len; i++)
-        probe_before(top, PROBE_LIVE_IN, number, survey->predicted->pdata[i]);
+        probe_before(top, live_in_kind(loop, survey->predicted->pdata[i]), number,
+                     survey->predicted->pdata[i]);
 
     g_autoptr(GArray) exits = loop_exits(loop);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);

@@ -58,7 +58,7 @@ void analyzer_record_values(struct analyzer *analyzer, const struct row *row, ui
     if (trip == 0)
         return;
     if (forwards) {
-        segments->updated[segments->count - 1] |= differences(row, &analyzer->row);
+        segments->used[segments->count - 1] |= row->always_used | differences(row, &analyzer->row);
         analyzer->row = *row;
     }
     time -= analyzer->present->start;

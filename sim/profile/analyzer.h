@@ -41,12 +41,13 @@ struct invocation_start {
     uint64_t bound;
 };
 
-static inline void row_append(struct row *row, uint64_t word)
+static inline void row_append(struct row *row, uint64_t word, bool is_tally)
 {
     if (row->count < ROW_WORDS)
         row->words[row->count++] = word;
     else
         row->words[ROW_WORDS - 1] = signature_extend(row->words[ROW_WORDS - 1], word);
+    row->always_used |= (unsigned)!is_tally << (row->count - 1);
 }
 
 void analyzer_new_invocation(struct analyzer *analyzer, const struct invocation_start *start);

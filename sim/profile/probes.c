@@ -168,7 +168,7 @@ static void trip(struct profiler *profiler, uint32_t header, uint64_t time)
         if (loop->is_sampled)
             analyzer_record_values(loop->analyzer, &profiler->row, time, &profiler->tick);
     }
-    profiler->row.count = 0;
+    profiler->row.count = profiler->row.always_used = 0;
 }
 
 static void leave(struct profiler *profiler, uint32_t header, uint64_t time)
@@ -255,8 +255,8 @@ void probes_handle(void *context, struct core *core, uint64_t tag, uint64_t valu
         profiler->blocks[block].count++;
         profiler->block = block;
     }
-    if (kind == PROBE_LIVE_IN)
-        row_append(&profiler->row, value);
+    if (kind == PROBE_LIVE_IN || kind == PROBE_TALLY)
+        row_append(&profiler->row, value, kind == PROBE_TALLY);
     else if (kind != PROBE_BLOCK)
         handle_event(profiler, kind, block, value,
                      read_clock(profiler, core_instructions_so_far(core) + 1));

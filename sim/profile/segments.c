@@ -18,7 +18,7 @@ static void merge_neighbours(struct segments *segments)
         segments->sources[i] = merged;
         segments->times[i] = segments->times[2 * i];
         segments->ticks[i] = segments->ticks[2 * i];
-        segments->updated[i] = segments->updated[2 * i] | segments->updated[2 * i + 1];
+        segments->used[i] = segments->used[2 * i] | segments->used[2 * i + 1];
         segments->rows[i] = segments->rows[2 * i];
     }
 }
@@ -29,7 +29,7 @@ void segments_begin(struct segments *segments, uint64_t time, uint32_t tick)
         merge_neighbours(segments);
     segments->times[segments->count] = time;
     segments->ticks[segments->count] = tick;
-    segments->updated[segments->count] = segments->stale[segments->count] = 0;
+    segments->used[segments->count] = segments->stale[segments->count] = 0;
     segments->sources[segments->count++] = 0;
 }
 
@@ -78,10 +78,10 @@ static uint64_t last_restart(const struct segments *segments, unsigned first, un
 
 static bool uses_stale_word(const struct segments *segments, unsigned first, unsigned end)
 {
-    unsigned updated = 0;
+    unsigned used = 0;
     for (unsigned i = first; i < end; i++)
-        updated |= segments->updated[i];
-    return updated & segments->stale[first];
+        used |= segments->used[i];
+    return used & segments->stale[first];
 }
 
 uint64_t segments_span(const struct segments *segments, const unsigned *cuts, unsigned cut_count,

@@ -10,6 +10,7 @@ enum { MOST_SEGMENTS = 64, ROW_WORDS = 16 };
 /* The predicted live-ins of a trip. Any beyond the last word are folded into it. */
 struct row {
     unsigned count;
+    unsigned always_used; /* a bit for each word that is no tally */
     uint64_t words[ROW_WORDS];
 };
 
@@ -20,9 +21,9 @@ struct segments {
     uint32_t ticks[MOST_SEGMENTS];
     uint64_t sources[MOST_SEGMENTS]; /* a bit for each earlier segment whose result it read */
     /* Only of a counted loop, with a bit for each word of a row. */
-    uint16_t updated[MOST_SEGMENTS]; /* in the segment */
-    uint16_t stale[MOST_SEGMENTS];   /* that a chunk would be given if it started there */
-    struct row rows[MOST_SEGMENTS];  /* at each start */
+    uint16_t used[MOST_SEGMENTS];   /* in the segment */
+    uint16_t stale[MOST_SEGMENTS];  /* that a chunk would be given if it started there */
+    struct row rows[MOST_SEGMENTS]; /* at each start */
 };
 
 static inline bool segments_start_at(const struct segments *segments, uint64_t trip)
@@ -42,7 +43,7 @@ unsigned segments_boundary_near(const struct segments *segments, uint64_t time);
 
 enum hazards {
     HAZARDS_NONE,
-    HAZARDS_STALE_ROWS, /* a chunk that updates a stale word starts again after its predecessor */
+    HAZARDS_STALE_ROWS, /* a chunk that uses a stale word starts again after its predecessor */
     HAZARDS_ALL,        /* and one that reads memory too early, when the store is made */
 };
 

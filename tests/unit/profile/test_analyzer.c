@@ -8,7 +8,7 @@ struct bench {
     struct analyzer analyzer;
     uint32_t tick;
     uint64_t time;
-    bool counted, forwards;
+    bool counted, forwards, always_used;
     struct loop_profile profile; /* of the last invocation alone */
 };
 
@@ -24,7 +24,7 @@ static void begin(struct bench *bench, uint64_t bound)
 
 static void trip(struct bench *bench, uint64_t live_in)
 {
-    struct row row = {!bench->counted || bench->forwards, {live_in}};
+    struct row row = {!bench->counted || bench->forwards, bench->always_used, {live_in}};
     analyzer_record_values(&bench->analyzer, &row, bench->time, &bench->tick);
     bench->time += TRIP;
 }
@@ -110,7 +110,7 @@ static uint64_t span_of_tally(struct bench *bench, uint64_t first, uint64_t earl
     return bench->profile.planned_span[FOUR_THREADS] / TRIP;
 }
 
-TEST(a_stale_word_restarts_only_the_chunks_that_update_it)
+TEST(a_stale_word_restarts_only_the_chunks_that_use_it)
 {
     g_autofree struct bench *bench = g_new0(struct bench, 1);
     bench->counted = bench->forwards = true;
@@ -119,6 +119,8 @@ TEST(a_stale_word_restarts_only_the_chunks_that_update_it)
     assert_int_equal(span_of_tally(bench, 100, 3, 20), 32);
     assert_int_equal(span_of_tally(bench, 200, 3, 5), 16);
     assert_int_equal(span_of_tally(bench, 300, 20, 40), 48);
+    bench->always_used = true;
+    assert_int_equal(span_of_tally(bench, 400, 3, 5), 64);
 }
 
 /* A counted loop in which one trip reads what another stored. */
@@ -156,7 +158,7 @@ int main(void)
         cmocka_unit_test(a_repeated_walk_splits_evenly_from_its_second_invocation_on),
         cmocka_unit_test(rows_that_come_in_another_order_are_missed),
         cmocka_unit_test(a_counted_loop_is_cut_by_its_bound_or_else_by_its_last_trips),
-        cmocka_unit_test(a_stale_word_restarts_only_the_chunks_that_update_it),
+        cmocka_unit_test(a_stale_word_restarts_only_the_chunks_that_use_it),
         cmocka_unit_test(only_a_read_that_would_come_before_its_store_restarts_a_chunk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
