@@ -89,16 +89,16 @@ static bool mirrors_a_trip_ahead(struct step *step, LLVMValueRef a, LLVMValueRef
 {
     const struct selection *selection = step->selection;
     const struct loop *loop = selection->loop;
-    g_autofree LLVMValueRef *ahead = g_new(LLVMValueRef, selection_size(selection));
+    g_autoptr(GPtrArray) ahead = g_ptr_array_new();
     bool starts_empty = true, starts_alike = true;
     for (unsigned i = 0; i < selection_size(selection); i++) {
         LLVMValueRef first = first_value(selection, i);
-        ahead[i] = carried(loop, state[i], loop->latch);
+        g_ptr_array_add(ahead, carried(loop, state[i], loop->latch));
         starts_empty &= LLVMIsAConstantPointerNull(first) != NULL;
         starts_alike &= first == carried(loop, state[i], loop->preheader);
     }
     return (starts_empty || starts_alike) &&
-           mirrors(step, a, carried(loop, b, loop->latch), ahead, depth + 1);
+           mirrors(step, a, carried(loop, b, loop->latch), (LLVMValueRef *)ahead->pdata, depth + 1);
 }
 
 /* Whether `b` is `a` with the step's base replaced by `state`, or, without one, by any versions of

@@ -35,7 +35,8 @@ def all_workloads() -> dict[str, Workload]:
     return {row["name"]: Workload(name=row["name"],
                                   sources=[FOLDER / name for name in row["sources"]],
                                   flags=row["flags"],
-                                  inputs={size: shlex.split(row[size]) for size in SIZES},
+                                  inputs={size: shlex.split(row[size])
+                                          for size in (*SIZES, "measure") if size in row},
                                   loop=row.get("loop"))
             for row in rows}
 

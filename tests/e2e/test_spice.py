@@ -247,5 +247,5 @@ def test_a_minimum_search_runs_two_and_a_half_times_as_fast(tmp_path):
     assert parallel.stdout == baseline.stdout
     assert baseline.stats["cycles"] >= 2.5 * parallel.stats["cycles"]
     assert marked.stats["cycles"] == pytest.approx(baseline.stats["cycles"], rel=0.01)
-    for run in marked, parallel:
-        assert [(r["line"], r["invocations"]) for r in run.stats["regions"]] == [(line, 1000)]
+    for done in marked, parallel:
+        assert [(r["line"], r["invocations"]) for r in done.stats["regions"]] == [(line, 1000)]

@@ -35,14 +35,26 @@ def test_hot_loop_is_a_loop_of_its_function(workload):
     source, line = workload["loop"].split(":")
     lines = (FOLDER / source).read_text().splitlines()[:int(line)]
     assert source in workload["sources"]
-    assert re.match(r"\s*(for|while|do)\b", lines[-1])
+    assert re.match(r"\s*(for|while|do|HASH_ITER|DL_FOREACH)\b", lines[-1])
     signatures = re.findall(r"^\w.*?(\w+)\(", "\n".join(lines), re.MULTILINE)
     assert signatures[-1] == workload["function"]
 
 
+@each([workload for workload in WORKLOADS if "loop" in workload])
+def test_training_chooses_the_hot_loop_and_the_shadow_agrees(workload, tmp_path):
+    inputs = [*(FOLDER / source for source in workload["sources"]), *workload["flags"]]
+    program = spmtcc(tmp_path / "program", *inputs, "--tls=spice", f"--train={workload['test']}")
+    done = simulate(program, *workload["test"].split()[:-1], 4, flags=["--check"])
+    assert done.status == 0, done.stderr
+    committed = {f"{region['file']}:{region['line']}": region["tls"]["committed"]
+                 for region in done.stats["regions"]}
+    assert committed[workload["loop"]] > 100
+
+
 @each(WORKLOADS)
 def test_measuring_and_training_use_different_seeds(workload):
-    assert workload["bench"].split()[-1] != workload["train"].split()[-1]
+    for size in {"bench", "measure"} & set(workload):
+        assert workload[size].split()[-1] != workload["train"].split()[-1]
 
 
 def test_the_manual_names_real_loops():

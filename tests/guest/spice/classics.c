@@ -208,6 +208,7 @@ struct tree {
     int upward;
 };
 
+/* NOLINTBEGIN(clang-analyzer-core.NullDereference): only the root has no parent */
 __attribute__((noinline)) static long refresh(struct tree *root)
 {
     long downward = 0;
@@ -232,6 +233,7 @@ __attribute__((noinline)) static long refresh(struct tree *root)
     }
     return downward;
 }
+/* NOLINTEND(clang-analyzer-core.NullDereference) */
 
 static void potentials(void)
 {

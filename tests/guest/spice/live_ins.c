@@ -398,7 +398,7 @@ SCENARIO comparison_function(struct node *list, int round UNUSED)
     for (; list; list = list->next) /* spice: predicted, selection of 1 by 2 keys */
         if (compare_nodes(list, best) >= 0)
             best = list;
-    return best->value;
+    return best ? best->value : 0;
 }
 
 SCENARIO name_breaks_ties(struct node *list, int round)
@@ -421,7 +421,7 @@ SCENARIO best_link(struct node *list, int round UNUSED)
     for (struct node **link = &list->next; *link; link = &(*link)->next)
         if ((*link)->id < (*best)->id)
             best = link;
-    return (*best)->value;
+    return *best ? (*best)->value : 0;
 }
 
 SCENARIO linked_by_index(struct node *list, int round UNUSED)

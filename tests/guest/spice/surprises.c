@@ -90,7 +90,7 @@ SCENARIO search(struct node *list, void (*visit)(struct node *node), int summed)
             best = list;
         }
     }
-    return best->value + (long)(sum * 0x1p20F);
+    return (best ? best->value : 0) + (long)(sum * 0x1p20F);
 }
 
 /* Moves the list to new memory, so that every prediction is stale. */
