@@ -112,9 +112,10 @@ static void append_multiway(struct basic_block *block, const struct code_reader 
                             const struct core_model *model)
 {
     for (unsigned ways = 1; ways < model->branch_ports && ways < model->issue_width; ways++) {
-        const struct instruction *last = &block->at[block->count - 1].instruction;
-        /* What follows a loop's backward branch would only take slots from the loop. */
-        if (instruction_unit(last) != UNIT_BRANCH || last->immediate <= 0)
+        const struct block_instruction *last = &block->at[block->count - 1];
+        /* What follows the branch of a one-block loop would only take slots from the loop. */
+        uint64_t target = last->pc + last->instruction.immediate;
+        if (instruction_unit(&last->instruction) != UNIT_BRANCH || target == block->at[0].pc)
             return;
         struct instruction next = code->instruction_at(code->context, block->end);
         bool plain_jump = next.opcode == OP_JAL && next.rd == REG_SINK;

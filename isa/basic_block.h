@@ -1,7 +1,7 @@
 /* Cuts code into the blocks that are scheduled as a whole.
  *
  * A block runs to its first change of flow. A short forward branch is no such change: the
- * instructions that it skips are predicated. Forward branches that follow one another end the block
+ * instructions that it skips are predicated. Branches that follow one another end the block
  * together, as one multiway branch. */
 #pragma once
 

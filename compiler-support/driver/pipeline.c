@@ -7,6 +7,7 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/IRReader.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
@@ -103,6 +104,11 @@ static bool compile_in(LLVMContextRef context, const struct compilation *compila
 bool pipeline_compile_file(const struct compilation *compilation, const char *input,
                            const char *output, GError **error)
 {
+    /* A thread's chunk has a trip count at hand, and so is unrolled. The baseline must be too, even
+     * where working out its count takes a few more operations than LLVM would spend. */
+    const char *const tuning[] = {"spmtcc", "-scev-cheap-expansion-budget=20"};
+    LLVMParseCommandLineOptions(G_N_ELEMENTS(tuning), tuning, NULL);
+
     GError *diagnosed = NULL;
     LLVMContextRef context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(context, note_diagnostic, &diagnosed);

@@ -161,3 +161,25 @@ def test_an_illegal_loop_is_refused_when_named_and_otherwise_declined(folder, bo
     assert simulate(program).stdout == OUTPUT
     assert any("total.c:3" in line and "declined" in line and cause in line
                for line in (folder / "report").read_text().splitlines())
+
+
+def test_the_baseline_is_unrolled_wherever_the_threads_are(tmp_path):
+    # Its trip count takes a maximum and two conversions. The table fits one L1, so four cores
+    # cannot honestly gain more than four times.
+    source = tmp_path / "knapsack.c"
+    source.write_text("""
+        int best[3001];
+        int main(int count, char **words) {
+            int room = 2999 + count;
+            for (int item = 0; item < 200; item++) {
+                int weight = item * 7 % 50 + 1, value = item * 13 % 99;
+                for (int j = room; j >= weight; j--)
+                    if (best[j - weight] + value > best[j])
+                        best[j] = best[j - weight] + value;
+            }
+            return best[room] == 0;
+        }""")
+    plain = simulate(spmtcc(tmp_path / "plain", source)).stats
+    fast = simulate(spmtcc(tmp_path / "fast", "--tls=spice", "--loop=knapsack.c:7", source)).stats
+    assert fast["tls"]["committed"] > 0
+    assert plain["instructions"] < fast["instructions"] and plain["cycles"] < 4 * fast["cycles"]
