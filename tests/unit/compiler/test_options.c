@@ -17,7 +17,8 @@ TEST(our_options_are_taken_out_and_the_rest_keeps_its_order)
                       NULL));
     assert_int_equal(options.scheme, SCHEME_SPICE);
     assert_int_equal(options.spice.threads, 8);
-    assert_int_equal(options.spice.features, SPICE_CYCLE_BALANCE | SPICE_LAZY_MEMO);
+    assert_int_equal(options.spice.features,
+                     SPICE_ALL_FEATURES & ~(SPICE_SALVAGE | SPICE_BACK_OFF));
     assert_string_equal(g_array_index(options.loops, struct loop_name, 0).file, "d:/a.c");
     assert_int_equal(g_array_index(options.loops, struct loop_name, 0).line, 12);
     g_ptr_array_add(options.clang_arguments, NULL);
