@@ -19,24 +19,45 @@ static void reach_phis(struct spread *spread, LLVMBasicBlockRef block)
         reach(spread, phis->pdata[i]);
 }
 
-/* Marks the blocks between `block` and `join`. `path` holds those being visited, to find cycles. */
+/* Marks the blocks between `block` and `join`, and adds them to `region`. `path` holds those being
+ * visited, to find cycles. */
 static bool steer(struct spread *spread, LLVMBasicBlockRef block, LLVMBasicBlockRef join,
-                  GHashTable *path)
+                  GHashTable *region, GHashTable *path)
 {
     LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
+    g_hash_table_add(region, block);
     g_hash_table_add(path, block);
     for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
         LLVMBasicBlockRef next = LLVMGetSuccessor(terminator, i);
         if (!loop_has_block(spread->loop, next) || loop_dominates(spread->loop, next, block) ||
             g_hash_table_contains(path, next))
             return false;
+        if (next == join || g_hash_table_contains(region, next))
+            continue;
         reach_phis(spread, next);
-        if (next != join && g_hash_table_add(spread->influence->steered, next) &&
-            !steer(spread, next, join, path))
+        g_hash_table_add(spread->influence->steered, next);
+        if (!steer(spread, next, join, region, path))
             return false;
     }
     g_hash_table_remove(path, block);
     return true;
+}
+
+/* A phi that gets one value on every way out of the region, such as a count of the candidates, does
+ * not depend on the way taken. */
+static void reach_differing_phis(struct spread *spread, LLVMBasicBlockRef join, GHashTable *region)
+{
+    g_autoptr(GPtrArray) phis = ir_phis(join);
+    for (guint i = 0; i < phis->len; i++) {
+        LLVMValueRef phi = phis->pdata[i], last = NULL;
+        for (unsigned edge = 0; edge < LLVMCountIncoming(phi); edge++) {
+            if (!g_hash_table_contains(region, LLVMGetIncomingBlock(phi, edge)))
+                continue;
+            if (last && last != LLVMGetIncomingValue(phi, edge))
+                reach(spread, phi);
+            last = LLVMGetIncomingValue(phi, edge);
+        }
+    }
 }
 
 bool influence_is_strcmp(LLVMValueRef value)
@@ -56,7 +77,12 @@ static bool follow(struct spread *spread, LLVMValueRef value)
         LLVMBasicBlockRef join = loop_post_dominator(spread->loop, block);
         g_autoptr(GHashTable) path = g_hash_table_new(NULL, NULL);
         g_hash_table_add(spread->influence->rejoined, join);
-        return steer(spread, block, join, path);
+        g_autoptr(GHashTable) region = g_hash_table_new(NULL, NULL);
+        if (!steer(spread, block, join, region, path))
+            return false;
+        if (join)
+            reach_differing_phis(spread, join, region);
+        return true;
     }
     for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
         reach(spread, LLVMGetUser(use));

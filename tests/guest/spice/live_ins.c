@@ -57,6 +57,23 @@ SCENARIO eligible_maximum(struct node *list, int round)
     return id * 10L + most;
 }
 
+SCENARIO counts_candidates(struct node *list, int round)
+{
+    struct node *best = list;
+    float most = -1;
+    int candidates = 0;
+    for (; list; list = list->next) { /* spice: predicted, sum, selection of 2 by 1 key */
+        if (list->value % 3 == round % 3) {
+            candidates++;
+            if (list->score >= most) {
+                most = list->score;
+                best = list;
+            }
+        }
+    }
+    return (best ? best->id : 0) * 1000L + candidates;
+}
+
 SCENARIO float_maximum_with_previous(struct node *list, int round)
 {
     node_at(list, draw(NODES))->score = NAN;
@@ -451,6 +468,7 @@ int main(int argc, char **argv)
         ENTRY(flag_picks_tie),
         ENTRY(rare_tie_with_seed),
         ENTRY(eligible_maximum),
+        ENTRY(counts_candidates),
         ENTRY(float_maximum_with_previous),
         ENTRY(nan_wins),
         ENTRY(float_minimum_from_none),
