@@ -5,16 +5,22 @@
 
 #define MARKER_SECTION ".spmt.markers"
 
-enum { MARKER_FORMAT = 1, MARKER_BYTES = 4 };
+/* Format 2 is format 1 with a struct marker_thread after the record. SpMT's markers need it. */
+enum { MARKER_FORMAT = 1, MARKER_THREAD_FORMAT = 2, MARKER_BYTES = 4 };
 
 /* A marker is `slti x0, x0, KIND`. Without a record at its address it stays an ordinary HINT. */
 enum marker_kind {
     MARKER_GATE = 1,         /* branches to `target` where speculation is available */
     MARKER_REGION_BEGIN = 2, /* statistics only */
     MARKER_REGION_END = 3,
+    MARKER_SPAWN = 4,  /* may start a thread at `target`, which runs a prelude up to its join */
+    MARKER_JOIN = 5,   /* where that thread starts, and its predecessor ends */
+    MARKER_CANCEL = 6, /* control has left every path to the join */
 };
 
-enum marker_scheme { SCHEME_NONE = 0, SCHEME_SPICE = 1 };
+enum marker_scheme { SCHEME_NONE = 0, SCHEME_SPICE = 1, SCHEME_SPMT = 2 };
+
+enum thread_kind { THREAD_LOOP, THREAD_INDEPENDENT, THREAD_SPECULATIVE, THREAD_KINDS };
 
 /* A little-endian record of the section. The region's source file follows it, NUL-terminated and
  * padded with NULs to a multiple of 8 bytes. Markers with the same file, line and column belong to
@@ -27,7 +33,12 @@ struct marker_record {
     uint32_t line;
     uint32_t column;
     uint64_t address;
-    uint64_t target; /* for a gate, where it leads; for a region's end, its live-outs */
+    uint64_t target; /* where a gate or a spawn leads; for a region's end, its live-outs */
+};
+
+struct marker_thread {
+    uint32_t point; /* names a join, and so ties spawns and cancels to it */
+    uint32_t kind;  /* of a spawn's threads */
 };
 
 /* The registers that hold a region's results, in the numbering of hart.h, from the low bits up and
