@@ -37,7 +37,8 @@ static inline unsigned probe_instructions(enum probe_kind kind)
 enum {
     PROFILE_WIDTHS = 4, /* chunks are rehearsed for 2, 4, 8 and 16 threads */
     PROFILE_LINE_SHIFT = 7,
-    PROFILE_HOT_SHARE = 200, /* a candidate takes more than one part in so many of the run */
+    PROFILE_LENGTH_CLASSES = 24, /* powers of two; the last has all longer lengths too */
+    PROFILE_HOT_SHARE = 200,     /* a candidate takes more than one part in so many of the run */
 };
 
 struct loop_profile {
