@@ -36,12 +36,13 @@ static bool check_outputs(const struct simulation *simulation, GError **error)
     const struct options *options = simulation->options;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)options->command);
-    if (options->config)
-        g_strv_builder_add(builder, options->config);
-    if (options->baseline)
-        g_strv_builder_add(builder, options->baseline);
+    const char *const named[] = {options->config, options->baseline, options->replay};
+    for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
+        if (named[i])
+            g_strv_builder_add(builder, named[i]);
+    }
     g_auto(GStrv) inputs = g_strv_builder_end(builder);
-    const char *const outputs[] = {options->stats, simulation->profile_path};
+    const char *const outputs[] = {options->stats, options->record, simulation->profile_path};
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
         if (outputs[i] && !output_file_check(outputs[i], inputs, error))
             return false;
@@ -72,12 +73,14 @@ static int simulate(struct simulation *simulation, GError **error)
 {
     const struct options *options = simulation->options;
     struct baseline baseline;
-    if (!check_outputs(simulation, error) ||
+    if (!check_outputs(simulation, error) || !simulation_start_journal(simulation, error) ||
         (options->baseline && !baseline_start(&baseline, simulation, error)))
         return STATUS_SIMULATOR_ERROR;
     if (!options->quiet)
         notice_missing_hardware(simulation->chip);
     json_auto_t *statistics = simulation_run(simulation);
+    if (!simulation_finish_journal(simulation, error))
+        return STATUS_SIMULATOR_ERROR;
     complain(simulation_complaint(simulation));
     if (options->baseline && !baseline_finish(&baseline, statistics, error))
         return STATUS_SIMULATOR_ERROR;

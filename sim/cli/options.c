@@ -14,6 +14,8 @@ static bool check(const struct options *options, GError **error)
                       "--lockstep clocks the timed model, so it cannot go with --functional");
     if (options->functional && options->baseline)
         return refuse(error, "--baseline compares cycles, so it cannot go with --functional");
+    if (!!options->baseline + !!options->record + !!options->replay > 1)
+        return refuse(error, "give only one of --baseline, --record and --replay");
     if (!first && !options->print_config && !options->version)
         return refuse(error, "no program to run; usage: spmtsim [options] PROGRAM [ARGS...]");
     for (char **variable = options->environment; variable && *variable; variable++) {
@@ -44,6 +46,10 @@ bool options_parse(struct options *options, char **argv, GError **error)
          "Run a sequential shadow beside the program, and stop at the first difference", NULL},
         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &options->baseline,
          "Also run this build on the same input, and print the speed-ups over it", "PROGRAM"},
+        {"record", 0, 0, G_OPTION_ARG_FILENAME, &options->record,
+         "Save the results of the program's calls on files, standard input included", "FILE"},
+        {"replay", 0, 0, G_OPTION_ARG_FILENAME, &options->replay,
+         "Give the program those results: it touches no file and prints nothing", "FILE"},
         {"stats", 0, 0, G_OPTION_ARG_FILENAME, &options->stats, "Write the results as JSON",
          "FILE"},
         {"profile", 0, 0, G_OPTION_ARG_FILENAME, &options->profile,
@@ -77,6 +83,8 @@ void options_clear(struct options *options)
     g_strfreev(options->environment);
     g_free(options->stats);
     g_free(options->baseline);
+    g_free(options->record);
+    g_free(options->replay);
     g_free(options->profile);
     g_free(options->disassemble);
     g_strfreev(options->command);

@@ -9,6 +9,7 @@ struct options {
     char **environment;
     char *stats;
     char *baseline;
+    char *record, *replay;
     char *profile;
     char *disassemble;
     gboolean print_config, functional, lockstep, check, quiet, version;

@@ -1,6 +1,7 @@
 #include "sim/cli/simulation.h"
 
 #include "isa/probe.h"
+#include "sim/process/journal.h"
 #include "sim/stats/ending_report.h"
 #include "sim/stats/statistics.h"
 
@@ -58,8 +59,36 @@ void simulation_close(struct simulation *simulation)
         checker_free(simulation->checker);
     if (simulation->chip)
         chip_free(simulation->chip);
+    if (simulation->journal)
+        journal_free(simulation->journal);
     if (simulation->program)
         program_close(simulation->program);
+}
+
+bool simulation_start_journal(struct simulation *simulation, GError **error)
+{
+    const struct options *options = simulation->options;
+    const char *path = options->replay ? options->replay : options->record;
+    if (!path)
+        return true;
+    simulation->journal = journal_open(path, options->replay != NULL, error);
+    process_use_journal(simulation->chip->process, simulation->journal);
+    return simulation->journal != NULL;
+}
+
+bool simulation_finish_journal(struct simulation *simulation, GError **error)
+{
+    const struct options *options = simulation->options;
+    if (options->record && !journal_flush(simulation->journal))
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "could not write all of %s",
+                    options->record);
+    else if (options->replay && journal_has_diverged(simulation->journal))
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+                    "%s asks for something that the run recorded in %s did not", simulation->path,
+                    options->replay);
+    else
+        return true;
+    return false;
 }
 
 json_t *simulation_run(struct simulation *simulation)

@@ -12,6 +12,7 @@ struct simulation {
     struct chip *chip;
     struct checker *checker;
     struct profiler *profiler;
+    struct journal *journal;  /* of --record or --replay */
     const char *profile_path; /* NULL unless the program is instrumented */
     char *profile;            /* after the run */
 };
@@ -21,6 +22,10 @@ struct simulation {
 bool simulation_open(struct simulation *simulation, const struct options *options,
                      const struct config *machine, const char *path, GError **error);
 void simulation_close(struct simulation *simulation);
+
+/* --record and --replay, if given. The second fails if either has gone wrong during the run. */
+bool simulation_start_journal(struct simulation *simulation, GError **error);
+bool simulation_finish_journal(struct simulation *simulation, GError **error);
 
 /* A process can do this once. The caller owns the statistics. */
 json_t *simulation_run(struct simulation *simulation);

@@ -7,8 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* In the stream, a call is this, then each of its writes with its bytes. Both ends are one
- * executable, and nothing is stored. */
+/* What a file starts with. A pipe, whose ends are one executable, has no need of it. */
+static const char FILE_HEADER[] = "spmtsim journal, format 1\n";
+
+/* In the stream, a call is this, then each of its writes with its bytes. */
 struct entry {
     uint64_t number;
     int64_t result;
@@ -45,6 +47,31 @@ struct journal *journal_new(FILE *stream, bool replays)
     for (int kind = 0; kind < OUTPUT_KINDS; kind++)
         journal->digests[kind] = g_checksum_new(G_CHECKSUM_MD5);
     return journal;
+}
+
+struct journal *journal_open(const char *path, bool replays, GError **error)
+{
+    FILE *stream = fopen(path, replays ? "re" : "we");
+    if (!stream) {
+        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot open %s: %s", path,
+                    g_strerror(errno));
+        return NULL;
+    }
+    char header[sizeof FILE_HEADER];
+    if (!replays) {
+        fputs(FILE_HEADER, stream);
+    } else if (!fgets(header, sizeof header, stream) || strcmp(header, FILE_HEADER) != 0) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+                    "%s was not written by --record of this version of spmtsim", path);
+        fclose(stream);
+        return NULL;
+    }
+    return journal_new(stream, replays);
+}
+
+bool journal_flush(struct journal *journal)
+{
+    return fflush(journal->stream) == 0 && !ferror(journal->stream);
 }
 
 void journal_free(struct journal *journal)
@@ -153,7 +180,7 @@ static bool replay_writes(struct journal *journal, struct address_space *space)
     journal->has_next = false;
     for (unsigned i = 0; i < journal->next.writes; i++) {
         struct recorded_write write;
-        if (fread(&write, sizeof write, 1, journal->stream) != 1 ||
+        if (fread(&write, sizeof write, 1, journal->stream) != 1 || write.pointer < NO_POINTER ||
             write.pointer >= (int64_t)journal->pointers.count)
             return false;
         uint64_t address =

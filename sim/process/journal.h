@@ -5,6 +5,7 @@
  * things and stay in step. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -12,7 +13,11 @@ struct journal;
 
 /* Takes over the stream. */
 struct journal *journal_new(FILE *stream, bool replays);
+struct journal *journal_open(const char *path, bool replays, GError **error);
 void journal_free(struct journal *journal);
+
+/* Whether all that has been recorded could be written. */
+bool journal_flush(struct journal *journal);
 
 /* Whether the replaying process asked for something that the recording one did not. It was then
  * killed. */

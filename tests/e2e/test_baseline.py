@@ -62,3 +62,24 @@ def test_each_region_has_its_speedup_and_its_threads(tmp_path):
     assert region["tls"] == stats["tls"] and region["tls"]["committed"] > 0
     assert compared["speedup"] == pytest.approx(before["cycles"] / region["cycles"], rel=1e-5)
     assert compared["share"] == pytest.approx(before["cycles"] / sequential["cycles"], rel=1e-5)
+
+
+def test_a_replayed_run_needs_no_input_and_has_no_effects(program, tmp_path):
+    journal = tmp_path / "journal"
+    recorded = run_in(tmp_path, program, "--record", journal)
+    (tmp_path / "log").unlink()
+    replayed = simulate(program, flags=["--replay", journal], cwd=tmp_path)
+    assert (recorded.stdout, replayed.stdout, replayed.status) == (OUTPUT, b"", 0)
+    assert not (tmp_path / "log").exists()
+    assert outside_host(replayed.stats) == outside_host(recorded.stats)
+
+
+def test_a_journal_that_does_not_fit_is_an_error(program, tmp_path):
+    journal = tmp_path / "journal"
+    run_in(tmp_path, program, "--functional", "--record", journal)
+    whole = journal.read_bytes()
+    for contents, message in [(whole[:len(whole) // 2], "asks for something"),
+                              (whole.replace(b"format 1", b"format 2", 1), "not written by")]:
+        journal.write_bytes(contents)
+        done = simulate(program, flags=["--functional", "--replay", journal], cwd=tmp_path)
+        assert done.status == 125 and message in done.stderr
