@@ -23,9 +23,10 @@ static void attach(struct cell *cell, struct net *net)
         if (cell->nets[i] == net)
             return;
     cell->nets[cell->net_count++] = net;
-    net->pins = realloc(net->pins, (net->pin_count + 1) * sizeof(struct cell *));
-    if (!net->pins)
+    struct cell **pins = realloc(net->pins, (net->pin_count + 1) * sizeof(struct cell *));
+    if (!pins)
         fail("out of memory");
+    net->pins = pins;
     net->pins[net->pin_count++] = cell;
 }
 

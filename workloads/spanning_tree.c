@@ -87,6 +87,7 @@ static long span(struct vertex *vertices, int count)
     struct vertex *outside = NULL;
     for (int i = count - 1; i > 0; i--) {
         vertices[i].cost = INT_MAX;
+        vertices[i].link = vertices;
         vertices[i].next = outside;
         outside = &vertices[i];
     }

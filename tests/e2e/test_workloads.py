@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tools import ROOT, clang, outside_host, qemu, simulate, spmtcc
+from tools import ROOT, clang, outside_host, qemu, run, simulate, spmtcc
 
 FOLDER = ROOT / "workloads"
 WORKLOADS = json.loads((FOLDER / "workloads.json").read_text())["workloads"]
@@ -14,9 +14,13 @@ def each(workloads):
     return pytest.mark.parametrize("workload", workloads, ids=lambda workload: workload["name"])
 
 
+def compiler_inputs(workload):
+    return [*(FOLDER / source for source in workload["sources"]), *workload["flags"]]
+
+
 @each(WORKLOADS)
 def test_output_matches_qemu(workload, tmp_path):
-    inputs = [*(FOLDER / source for source in workload["sources"]), *workload["flags"]]
+    inputs = compiler_inputs(workload)
     arguments = workload["test"].split()
     expected = qemu(clang(tmp_path / "reference", *inputs), *arguments)
     assert expected.status == 0 and expected.stdout, expected.stderr
@@ -42,13 +46,20 @@ def test_hot_loop_is_a_loop_of_its_function(workload):
 
 @each([workload for workload in WORKLOADS if "loop" in workload])
 def test_training_chooses_the_hot_loop_and_the_shadow_agrees(workload, tmp_path):
-    inputs = [*(FOLDER / source for source in workload["sources"]), *workload["flags"]]
+    inputs = compiler_inputs(workload)
     program = spmtcc(tmp_path / "program", *inputs, "--tls=spice", f"--train={workload['test']}")
     done = simulate(program, *workload["test"].split()[:-1], 4, flags=["--check"])
     assert done.status == 0, done.stderr
     committed = {f"{region['file']}:{region['line']}": region["tls"]["committed"]
                  for region in done.stats["regions"]}
     assert committed[workload["loop"]] > 100
+
+
+@each([workload for workload in WORKLOADS if "roi" in workload])
+def test_region_of_interest_is_a_function_that_main_calls(workload, tmp_path):
+    program = spmtcc(tmp_path / "program", *compiler_inputs(workload))
+    listing = run("llvm-objdump-19", "--disassemble-symbols=main", program).stdout.decode()
+    assert listing.count(f"<{workload['roi']}>") == 1
 
 
 @each(WORKLOADS)
