@@ -1,5 +1,5 @@
 /* Loops, dominators, scalar evolution and alias analysis, from LLVM's analysis managers. */
-#include "compiler-support/bridge/bridge.h"
+#include "compiler-support/bridge/managers.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
@@ -11,21 +11,10 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TypeBasedAliasAnalysis.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 using namespace llvm;
-
-struct analysis {
-    explicit analysis(TargetMachine *machine) : builder(machine) {}
-
-    PassBuilder builder;
-    LoopAnalysisManager loops;
-    FunctionAnalysisManager functions;
-    CGSCCAnalysisManager components;
-    ModuleAnalysisManager modules;
-};
 
 namespace
 {

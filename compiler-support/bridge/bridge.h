@@ -16,6 +16,20 @@ struct analysis *analysis_new(LLVMModuleRef module, LLVMTargetMachineRef machine
 void analysis_free(struct analysis *analysis);
 void analysis_forget(struct analysis *analysis, LLVMValueRef function);
 
+bool analysis_dominates(struct analysis *analysis, LLVMBasicBlockRef first,
+                        LLVMBasicBlockRef second);
+/* The nearest block before it on every path from the entry, or NULL. */
+LLVMBasicBlockRef analysis_dominator(struct analysis *analysis, LLVMBasicBlockRef block);
+LLVMBasicBlockRef analysis_common_dominator(struct analysis *analysis, LLVMBasicBlockRef first,
+                                            LLVMBasicBlockRef second);
+/* The header of the innermost loop that holds the block, or NULL. */
+LLVMBasicBlockRef analysis_loop_of(struct analysis *analysis, LLVMBasicBlockRef block);
+/* Goes up the dominators of `block` to the first that lies in no loop without `anchor`. */
+LLVMBasicBlockRef analysis_leave_loops(struct analysis *analysis, LLVMBasicBlockRef block,
+                                       LLVMBasicBlockRef anchor);
+/* Gives an edited loop a preheader, exit blocks of its own and phis for its live-outs again. */
+void analysis_restore_loop(struct analysis *analysis, LLVMBasicBlockRef header);
+
 /* A natural loop. `preheader` and `latch` are NULL where LLVM could not simplify it. */
 struct loop {
     struct analysis *analysis;
@@ -71,12 +85,23 @@ LLVMValueRef bridge_underlying_object(LLVMValueRef pointer);
 /* The value that an integer minimum or maximum ignores. */
 LLVMValueRef bridge_identity(LLVMValueRef operation);
 GPtrArray *bridge_predecessors(LLVMBasicBlockRef block);
+/* The blocks that can be reached, each before its successors except along back edges. */
+GPtrArray *bridge_reverse_post_order(LLVMValueRef function);
+/* Both are in one block. */
+bool bridge_comes_before(LLVMValueRef first, LLVMValueRef second);
+bool bridge_is_static_alloca(LLVMValueRef instruction);
 
 /* Copies blocks to the end of `function`. `map` gives replacements for values and blocks outside
  * them, and gains the copy of each one inside. */
 void bridge_copy_blocks(GPtrArray *blocks, LLVMValueRef function, GHashTable *map);
 /* Moves `instruction` and all after it to a new block, to which the old one branches. */
 LLVMBasicBlockRef bridge_split_block(LLVMValueRef instruction);
+/* Leads all edges from `from` to `to` through a new block. */
+LLVMBasicBlockRef bridge_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+void bridge_move_before(LLVMValueRef instruction, LLVMValueRef place);
+/* `second` is another definition of the same variable, at the start of a later block. Gives each
+ * use of `first`, but those in `second` itself, the definition that reaches it. */
+void bridge_add_definition(LLVMValueRef first, LLVMValueRef second);
 void bridge_replace_incoming_block(LLVMBasicBlockRef block, LLVMBasicBlockRef old_predecessor,
                                    LLVMBasicBlockRef new_predecessor);
 void bridge_promote_allocas(LLVMValueRef function, GPtrArray *allocas);

@@ -40,6 +40,13 @@ void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef pre
     LLVMAddIncoming(phi, &value, &predecessor, 1);
 }
 
+void ir_set_incoming(LLVMValueRef phi, LLVMBasicBlockRef predecessor, LLVMValueRef value)
+{
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
+        if (LLVMGetIncomingBlock(phi, i) == predecessor)
+            LLVMSetOperand(phi, i, value);
+}
+
 LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block)
 {
     LLVMValueRef instruction = LLVMGetFirstInstruction(block);
@@ -132,11 +139,27 @@ LLVMBuilderRef ir_builder_at_end(LLVMBasicBlockRef block)
     return builder;
 }
 
+LLVMBuilderRef ir_builder_instead_of_terminator(LLVMBasicBlockRef block)
+{
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
+    LLVMBuilderRef builder = ir_builder_before(terminator); /* which takes its source line */
+    LLVMInstructionEraseFromParent(terminator);
+    LLVMPositionBuilderAtEnd(builder, block);
+    return builder;
+}
+
 LLVMValueRef ir_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments,
                      unsigned count)
 {
     return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, count,
                           "");
+}
+
+LLVMValueRef ir_add_slot(LLVMValueRef function, LLVMTypeRef type)
+{
+    g_autoptr(Builder) builder =
+        ir_builder_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+    return LLVMBuildAlloca(builder, type, "");
 }
 
 static unsigned attribute_kind(const char *name)
@@ -148,6 +171,12 @@ void ir_add_attribute(LLVMValueRef function, const char *name)
 {
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                             LLVMCreateEnumAttribute(ir_context(function), attribute_kind(name), 0));
+}
+
+void ir_add_call_attribute(LLVMValueRef call, const char *name)
+{
+    LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
+                             LLVMCreateEnumAttribute(ir_context(call), attribute_kind(name), 0));
 }
 
 bool ir_has_attribute(LLVMValueRef function, const char *name)

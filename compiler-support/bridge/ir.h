@@ -20,6 +20,7 @@ bool ir_is_call(LLVMValueRef instruction);
 bool ir_is_annotation(LLVMValueRef instruction);
 LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef predecessor);
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef predecessor);
+void ir_set_incoming(LLVMValueRef phi, LLVMBasicBlockRef predecessor, LLVMValueRef value);
 LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block);
 /* The type that a load or store moves. */
 LLVMTypeRef ir_access_type(LLVMValueRef access);
@@ -36,9 +37,14 @@ LLVMContextRef ir_context(LLVMValueRef value);
 LLVMBasicBlockRef ir_append_block(LLVMValueRef function, const char *name);
 LLVMBuilderRef ir_builder_before(LLVMValueRef instruction);
 LLVMBuilderRef ir_builder_at_end(LLVMBasicBlockRef block);
+/* Erases the terminator. Phis in the successors keep their entries. */
+LLVMBuilderRef ir_builder_instead_of_terminator(LLVMBasicBlockRef block);
 LLVMValueRef ir_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments,
                      unsigned count);
+/* Room in the function's frame. */
+LLVMValueRef ir_add_slot(LLVMValueRef function, LLVMTypeRef type);
 void ir_add_attribute(LLVMValueRef function, const char *name);
+void ir_add_call_attribute(LLVMValueRef call, const char *name);
 bool ir_has_attribute(LLVMValueRef function, const char *name);
 
 bool loop_has_block(const struct loop *loop, LLVMBasicBlockRef block);

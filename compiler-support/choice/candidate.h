@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compiler-support/choice/machine.h"
+#include "compiler-support/marker/marker.h"
 #include "compiler-support/profile/profile.h"
-#include "compiler-support/spice/marker.h"
 #include "compiler-support/spice/spice.h"
 
 /* One copy of a source loop: inlining may have made several. */

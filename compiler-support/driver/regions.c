@@ -126,7 +126,7 @@ static bool transform_chosen(const struct compilation *compilation, LLVMModuleRe
             candidate->live_ins = spice_transform(loop, &settings, candidate->encloses);
         } else {
             candidate->live_ins = spice_describe(loop);
-            marker_bound_loop(loop);
+            marker_bound_loop(loop, SCHEME_SPICE);
         }
         analysis_forget(analysis, loop->function);
     }

@@ -129,21 +129,6 @@ static LLVMValueRef load_live_in(const struct emitter *emitter, LLVMValueRef sta
     return words_load(emitter->builder, state, live_in->word, LLVMTypeOf(live_in->phi));
 }
 
-/* The value of an induction variable `trips` iterations after it was `from`. */
-static LLVMValueRef advance(const struct emitter *emitter, const struct live_in *live_in,
-                            LLVMValueRef from, LLVMValueRef trips, bool backwards)
-{
-    LLVMBuilderRef builder = emitter->builder;
-    LLVMValueRef step = emit_input(emitter, live_in->step);
-    LLVMValueRef distance = LLVMBuildMul(
-        builder, step, LLVMBuildIntCast2(builder, trips, LLVMTypeOf(step), false, ""), "");
-    if (backwards)
-        distance = LLVMBuildNeg(builder, distance, "");
-    if (LLVMGetTypeKind(LLVMTypeOf(from)) != LLVMPointerTypeKind)
-        return LLVMBuildAdd(builder, from, distance, "");
-    return LLVMBuildGEP2(builder, LLVMInt8TypeInContext(ir_context(from)), from, &distance, 1, "");
-}
-
 /* Starts a predicted or induction live-in, and tells `known` what that says of the trip before. */
 static void seed_source(const struct emitter *emitter, const struct live_in *live_in,
                         GHashTable *known)
@@ -151,15 +136,16 @@ static void seed_source(const struct emitter *emitter, const struct live_in *liv
     LLVMValueRef state = LLVMGetParam(emitter->function, 1);
     if (live_in->kind == LIVE_IN_INDUCTION)
         words_store(emitter->builder, state, live_in->word,
-                    advance(emitter, live_in, emit_input(emitter, live_in->first),
-                            LLVMGetParam(emitter->function, 2), false));
+                    live_in_advance(emitter, live_in, emit_input(emitter, live_in->first),
+                                    LLVMGetParam(emitter->function, 2), false));
     if (!live_in->is_source)
         return;
     LLVMValueRef value = load_live_in(emitter, state, live_in);
     g_hash_table_insert(known, live_in->next, value);
     if (live_in->step)
-        g_hash_table_insert(known, live_in->phi,
-                            advance(emitter, live_in, value, words_constant(value, 1), true));
+        g_hash_table_insert(
+            known, live_in->phi,
+            live_in_advance(emitter, live_in, value, words_constant(value, 1), true));
 }
 
 static void seed_selection(const struct chunk *chunk, const struct emitter *emitter,

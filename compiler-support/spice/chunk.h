@@ -2,8 +2,8 @@
  * the words that they share. */
 #pragma once
 
+#include "compiler-support/loops/live_ins.h"
 #include "compiler-support/runtime/layout.h"
-#include "compiler-support/spice/live_ins.h"
 #include "compiler-support/spice/spice.h"
 
 struct chunk {

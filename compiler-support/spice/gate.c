@@ -1,7 +1,7 @@
 /* The speculative path in the original function: the gate, a call of the outline, and a way from
  * its results to each of the loop's exits. */
+#include "compiler-support/marker/marker.h"
 #include "compiler-support/spice/chunk.h"
-#include "compiler-support/spice/marker.h"
 #include "compiler-support/spice/runtime.h"
 
 struct path {
@@ -21,36 +21,12 @@ static void continue_if(const struct path *path, LLVMValueRef condition,
     LLVMPositionBuilderAtEnd(path->builder, onward);
 }
 
-static LLVMValueRef compare_bits(const struct path *path, LLVMIntPredicate predicate,
-                                 LLVMValueRef a, LLVMValueRef b)
-{
-    LLVMValueRef first = words_first(path->builder, a);
-    return LLVMBuildICmp(path->builder, predicate, first, words_first(path->builder, b), "");
-}
-
-/* The load is volatile because the location may be uninitialised, and its real bits decide below
- * whether it has to be stored. */
 static void load_cell(struct path *path, const struct cell *cell, LLVMBasicBlockRef sequential)
 {
-    LLVMValueRef first = LLVMBuildLoad2(path->builder, ir_access_type(cell->store),
-                                        bridge_plain_address(cell->store), "");
-    LLVMSetAlignment(first, LLVMGetAlignment(cell->store));
-    LLVMSetVolatile(first, true);
+    LLVMValueRef first = cell_load(path->builder, cell);
     g_ptr_array_add(path->arguments, first);
     if (cell->twin)
-        continue_if(path, compare_bits(path, LLVMIntEQ, first, cell->twin), sequential);
-}
-
-/* A location that the loop never stored to may be read-only. */
-static void store_cell(const struct path *path, const struct cell *cell, LLVMValueRef first,
-                       LLVMValueRef last)
-{
-    LLVMBasicBlockRef done = ir_append_block(path->loop->function, "");
-    continue_if(path, compare_bits(path, LLVMIntNE, first, last), done);
-    LLVMSetAlignment(LLVMBuildStore(path->builder, last, bridge_plain_address(cell->store)),
-                     LLVMGetAlignment(cell->store));
-    LLVMBuildBr(path->builder, done);
-    LLVMPositionBuilderAtEnd(path->builder, done);
+        continue_if(path, words_compare(path->builder, LLVMIntEQ, first, cell->twin), sequential);
 }
 
 /* Splits the exit block after its phis, and repeats them in the second half. */
@@ -86,7 +62,7 @@ static void leave_by(const struct path *path, unsigned index)
     g_autoptr(GPtrArray) phis = ir_phis(join);
     for (guint i = 0; i < outline->cells->len; i++) {
         LLVMValueRef first = path->arguments->pdata[1 + outline->invariants->len + i];
-        store_cell(path, &g_array_index(outline->cells, struct cell, i), first,
+        cell_store(path->builder, &g_array_index(outline->cells, struct cell, i), first,
                    load_result(path, words[phis->len + i], LLVMTypeOf(first)));
     }
     for (guint i = 0; i < phis->len; i++)
@@ -141,7 +117,8 @@ void gate_build(const struct chunk *chunk, LLVMValueRef storage, bool encloses)
     struct path path = {chunk,     loop, builder, allocate_results(chunk, loop->function),
                         arguments, joins};
     LLVMSetCurrentDebugLocation2(builder, bridge_call_location(loop->function, loop->location));
-    marker_build_gate(builder, loop, sequential, speculative);
+    struct marker gate = {MARKER_GATE, SCHEME_SPICE, loop->location, {0, 0}};
+    marker_build_branch(builder, &gate, sequential, speculative);
 
     LLVMPositionBuilderAtEnd(builder, speculative);
     LLVMValueRef question[] = {storage, words_constant(storage, encloses)};

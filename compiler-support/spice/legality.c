@@ -1,8 +1,8 @@
 /* The hardware makes loads, stores, calls and faults safe. What remains illegal is code that is
  * tied to its own stack frame or thread, or whose control flow cannot be copied. */
-#include "compiler-support/spice/outline.h"
+#include "compiler-support/loops/outline.h"
+#include "compiler-support/loops/words.h"
 #include "compiler-support/spice/spice.h"
-#include "compiler-support/spice/words.h"
 
 static const char *const frame_intrinsics[] = {
     "llvm.frameaddress", "llvm.returnaddress", "llvm.addressofreturnaddress", "llvm.eh.dwarf.cfa",

@@ -1,4 +1,4 @@
-#include "compiler-support/spice/decision.h"
+#include "compiler-support/loops/decision.h"
 #include "tests/unit/unit.h"
 
 enum { VARIABLES = 5, FUNCTIONS = 400 };

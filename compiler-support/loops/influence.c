@@ -1,4 +1,4 @@
-#include "compiler-support/spice/influence.h"
+#include "compiler-support/loops/influence.h"
 
 struct spread {
     const struct loop *loop;

@@ -1,7 +1,7 @@
 /* The rule of a selection: the one order that all its steps follow. */
 #pragma once
 
-#include "compiler-support/spice/selection.h"
+#include "compiler-support/loops/selection.h"
 
 /* Rules out "unordered" for the keys that are never NaN. */
 decision rule_possible_outcomes(const struct selection *selection);

@@ -1,4 +1,4 @@
-#include "compiler-support/spice/live_ins.h"
+#include "compiler-support/loops/live_ins.h"
 
 enum { DEEPEST_DERIVATION = 6 };
 
@@ -235,4 +235,18 @@ char *live_ins_describe(const struct live_ins *live_ins)
         separator = ", ";
     }
     return g_string_free(text, false);
+}
+
+LLVMValueRef live_in_advance(const struct emitter *emitter, const struct live_in *live_in,
+                             LLVMValueRef from, LLVMValueRef trips, bool backwards)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef step = emit_input(emitter, live_in->step);
+    LLVMValueRef distance = LLVMBuildMul(
+        builder, step, LLVMBuildIntCast2(builder, trips, LLVMTypeOf(step), false, ""), "");
+    if (backwards)
+        distance = LLVMBuildNeg(builder, distance, "");
+    if (LLVMGetTypeKind(LLVMTypeOf(from)) != LLVMPointerTypeKind)
+        return LLVMBuildAdd(builder, from, distance, "");
+    return LLVMBuildGEP2(builder, LLVMInt8TypeInContext(ir_context(from)), from, &distance, 1, "");
 }

@@ -7,6 +7,7 @@
 /* A memory location that the copy keeps in a register, so that it can be reduced. */
 struct cell {
     LLVMValueRef store; /* one of the original's */
+    LLVMValueRef first; /* its contents as the copy begins */
     LLVMValueRef phi;   /* that carries it around the copy, if any */
     /* A value of the original that the location must equal on entry, as the loop already carries
      * the same sum in a register; or NULL. */
@@ -34,6 +35,12 @@ struct outline *outline_new(const struct loop *original, GArray *cells);
 /* Deletes the function too, unless something calls it. */
 void outline_free(struct outline *outline);
 
+/* The loop as its own copy, with its exits cut off by the same calls. Each cell's `store` is then a
+ * copy in no block. outline_close leads the calls' arguments to the exits and the cells, wherever
+ * the calls have been moved, and frees the outline. */
+struct outline *outline_open(const struct loop *original, GArray *cells);
+void outline_close(struct outline *outline);
+
 /* These make selections easier to see. The loop's meaning and its header's phis stay. */
 void verdicts_expose(const struct loop *loop);
 void junctions_add(struct outline *outline);
@@ -50,5 +57,10 @@ void locals_extend_lifetimes(const struct loop *loop);
 
 /* The locations that the loop stores to and that nothing else in it may touch. */
 GArray *cells_find(const struct loop *loop);
-/* Turns the accesses to the cells into registers. `copies` maps the original to the copy. */
+/* Turns the accesses to the cells into registers. `copies` maps the original to the copy, or is
+ * NULL where they are one. */
 void cells_promote(struct outline *outline, GHashTable *copies, GPtrArray *slots);
+LLVMValueRef cell_load(LLVMBuilderRef builder, const struct cell *cell);
+/* Leaves the builder at the end of a new block. */
+void cell_store(LLVMBuilderRef builder, const struct cell *cell, LLVMValueRef first,
+                LLVMValueRef last);

@@ -1,8 +1,8 @@
 /* Decides how a chunk gets the first value of each live-in. Prediction is the last resort. */
 #pragma once
 
-#include "compiler-support/spice/arithmetic.h"
-#include "compiler-support/spice/selection.h"
+#include "compiler-support/loops/arithmetic.h"
+#include "compiler-support/loops/selection.h"
 
 enum live_in_kind {
     LIVE_IN_PREDICTED,
@@ -40,3 +40,7 @@ void live_ins_free(struct live_ins *live_ins);
 /* NULL if `value` is no live-in. */
 struct live_in *live_ins_find(const struct live_ins *live_ins, LLVMValueRef value);
 char *live_ins_describe(const struct live_ins *live_ins);
+
+/* The value of an induction variable `trips` iterations after, or before, it was `from`. */
+LLVMValueRef live_in_advance(const struct emitter *emitter, const struct live_in *live_in,
+                             LLVMValueRef from, LLVMValueRef trips, bool backwards);

@@ -1,7 +1,7 @@
 /* Reductions through memory. LLVM leaves a conditional store to a fixed address in the loop, where
  * every chunk would conflict on it. */
-#include "compiler-support/spice/outline.h"
-#include "compiler-support/spice/words.h"
+#include "compiler-support/loops/outline.h"
+#include "compiler-support/loops/words.h"
 
 /* No load or store reaches such a global but by its name. LLVM's proof of that gives up on pointers
  * that a loop chases. */
@@ -82,14 +82,19 @@ static bool feeds_arithmetic(LLVMValueRef phi)
     return false;
 }
 
+static LLVMValueRef copy_of(GHashTable *copies, LLVMValueRef original)
+{
+    return copies ? g_hash_table_lookup(copies, original) : original;
+}
+
 /* LLVM may carry a sum in a register and still store each new value. The two become one. */
 static void join_twin(const struct outline *outline, struct cell *cell, GHashTable *copies)
 {
     g_autoptr(GPtrArray) originals = ir_phis(outline->original->header);
     for (guint i = 0; i < originals->len; i++) {
-        LLVMValueRef phi = g_hash_table_lookup(copies, originals->pdata[i]);
+        LLVMValueRef phi = copy_of(copies, originals->pdata[i]);
         g_autoptr(GHashTable) pairs = g_hash_table_new(NULL, NULL);
-        if (LLVMTypeOf(phi) != LLVMTypeOf(cell->phi) ||
+        if (phi == cell->phi || LLVMTypeOf(phi) != LLVMTypeOf(cell->phi) ||
             !congruent(outline->loop, cell->phi, phi, pairs))
             continue;
         g_autoptr(GList) twins = g_hash_table_get_values(pairs);
@@ -129,17 +134,42 @@ void cells_promote(struct outline *outline, GHashTable *copies, GPtrArray *slots
         for (guint k = 0; k < instructions->len; k++) {
             LLVMValueRef access = instructions->pdata[k];
             if (bridge_plain_address(access) == bridge_plain_address(store))
-                LLVMSetOperand(g_hash_table_lookup(copies, access),
-                               LLVMIsAStoreInst(access) ? 1 : 0, slots->pdata[i]);
+                LLVMSetOperand(copy_of(copies, access), LLVMIsAStoreInst(access) ? 1 : 0,
+                               slots->pdata[i]);
         }
     }
     bridge_promote_allocas(outline->function, slots);
     for (guint i = 0; i < outline->cells->len; i++) {
         struct cell *cell = &g_array_index(outline->cells, struct cell, i);
         cell->twin = NULL;
-        cell->phi = phi_starting_from(
-            outline->loop, LLVMGetParam(outline->function, 1 + outline->invariants->len + i));
+        cell->phi = phi_starting_from(outline->loop, cell->first);
         if (cell->phi)
             join_twin(outline, cell, copies);
     }
+}
+
+/* The load is volatile because the location may be uninitialised, and its real bits decide whether
+ * it has to be stored. */
+LLVMValueRef cell_load(LLVMBuilderRef builder, const struct cell *cell)
+{
+    LLVMValueRef first =
+        LLVMBuildLoad2(builder, ir_access_type(cell->store), bridge_plain_address(cell->store), "");
+    LLVMSetAlignment(first, LLVMGetAlignment(cell->store));
+    LLVMSetVolatile(first, true);
+    return first;
+}
+
+/* A location that the loop never stored to may be read-only. */
+void cell_store(LLVMBuilderRef builder, const struct cell *cell, LLVMValueRef first,
+                LLVMValueRef last)
+{
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder));
+    LLVMBasicBlockRef done = ir_append_block(function, "");
+    LLVMBasicBlockRef changed = ir_append_block(function, "");
+    LLVMBuildCondBr(builder, words_compare(builder, LLVMIntNE, first, last), changed, done);
+    LLVMPositionBuilderAtEnd(builder, changed);
+    LLVMSetAlignment(LLVMBuildStore(builder, last, bridge_plain_address(cell->store)),
+                     LLVMGetAlignment(cell->store));
+    LLVMBuildBr(builder, done);
+    LLVMPositionBuilderAtEnd(builder, done);
 }

@@ -1,5 +1,5 @@
 /* The code for a selection: a flag that says whether a chunk selected, and its rule as a merge. */
-#include "compiler-support/spice/selection.h"
+#include "compiler-support/loops/selection.h"
 
 static bool mentions(const struct selection *selection, LLVMValueRef expression, unsigned variable)
 {

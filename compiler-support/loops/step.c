@@ -1,5 +1,5 @@
 /* Turns the branches, selects and comparisons of a step into Boolean functions. */
-#include "compiler-support/spice/step.h"
+#include "compiler-support/loops/step.h"
 
 /* The outcomes for which a comparison holds, as in the bits of LLVMRealPredicate. */
 enum { EQUAL = 1, GREATER = 2, LESS = 4, UNORDERED = 8 };

@@ -1,6 +1,6 @@
 /* Variables in memory that the loop's body declares. They hold nothing from one trip to the next,
  * so each thread can have its own, and their lines stay in its cache. */
-#include "compiler-support/spice/outline.h"
+#include "compiler-support/loops/outline.h"
 
 #include <llvm-c/DebugInfo.h>
 

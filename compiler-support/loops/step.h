@@ -1,7 +1,7 @@
 /* One step of a selection: from a state that it may keep, to the state after it. */
 #pragma once
 
-#include "compiler-support/spice/selection.h"
+#include "compiler-support/loops/selection.h"
 
 struct step {
     struct selection *selection;

@@ -1,4 +1,4 @@
-#include "compiler-support/spice/words.h"
+#include "compiler-support/loops/words.h"
 
 static unsigned bits_of(LLVMTypeRef type)
 {
@@ -76,6 +76,13 @@ LLVMValueRef words_first(LLVMBuilderRef builder, LLVMValueRef value)
     return LLVMBuildTrunc(builder, widen(builder, value), words_type(value), "");
 }
 
+LLVMValueRef words_compare(LLVMBuilderRef builder, LLVMIntPredicate predicate, LLVMValueRef a,
+                           LLVMValueRef b)
+{
+    LLVMValueRef first = words_first(builder, a);
+    return LLVMBuildICmp(builder, predicate, first, words_first(builder, b), "");
+}
+
 void words_store(LLVMBuilderRef builder, LLVMValueRef array, unsigned word, LLVMValueRef value)
 {
     LLVMValueRef wide = widen(builder, value);
@@ -94,7 +101,7 @@ LLVMValueRef words_load(LLVMBuilderRef builder, LLVMValueRef array, unsigned wor
 
 LLVMValueRef emit_input(const struct emitter *emitter, LLVMValueRef invariant)
 {
-    if (!LLVMIsAArgument(invariant) && !LLVMIsAInstruction(invariant))
+    if (!emitter->inputs->values || (!LLVMIsAArgument(invariant) && !LLVMIsAInstruction(invariant)))
         return invariant;
     struct inputs *inputs = emitter->inputs;
     unsigned word = inputs->first_word;

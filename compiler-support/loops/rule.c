@@ -1,4 +1,4 @@
-#include "compiler-support/spice/rule.h"
+#include "compiler-support/loops/rule.h"
 
 decision rule_possible_outcomes(const struct selection *selection)
 {

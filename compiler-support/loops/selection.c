@@ -1,6 +1,6 @@
 /* Proves that live-ins form a selection. */
-#include "compiler-support/spice/rule.h"
-#include "compiler-support/spice/step.h"
+#include "compiler-support/loops/rule.h"
+#include "compiler-support/loops/step.h"
 
 struct proof {
     struct selection *selection;

@@ -9,10 +9,10 @@
  * by the same rule, which keeps the source's order of ties. */
 #pragma once
 
-#include "compiler-support/spice/decision.h"
-#include "compiler-support/spice/influence.h"
-#include "compiler-support/spice/outline.h"
-#include "compiler-support/spice/words.h"
+#include "compiler-support/loops/decision.h"
+#include "compiler-support/loops/influence.h"
+#include "compiler-support/loops/outline.h"
+#include "compiler-support/loops/words.h"
 
 enum key_order { ORDER_UNKNOWN, ORDER_SIGNED, ORDER_UNSIGNED, ORDER_FLOAT, ORDER_STRING };
 

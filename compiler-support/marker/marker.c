@@ -1,15 +1,13 @@
-#include "compiler-support/spice/marker.h"
+#include "compiler-support/marker/marker.h"
 
-#include "compiler-support/spice/words.h"
-#include "isa/marker.h"
+#include "compiler-support/loops/words.h"
 
 #include <inttypes.h>
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-struct source_place marker_place(const struct loop *loop)
+struct source_place marker_place_at(LLVMMetadataRef location)
 {
-    LLVMMetadataRef location = loop->location;
     LLVMMetadataRef file = location ? LLVMDIScopeGetFile(LLVMDILocationGetScope(location)) : NULL;
     if (!file)
         return (struct source_place){.path = g_strdup("")};
@@ -26,13 +24,16 @@ struct source_place marker_place(const struct loop *loop)
 
 /* The record names the file without its folders, so that a binary and its statistics do not depend
  * on where it was built. */
-static LLVMValueRef marker_assembly(const struct loop *loop, enum marker_kind kind,
+static LLVMValueRef marker_assembly(const struct marker *marker, LLVMBuilderRef builder,
                                     const char *target, const char *constraints, GPtrArray *inputs)
 {
-    struct source_place place = marker_place(loop);
+    struct source_place place = marker_place_at(marker->location);
     const char *slash = strrchr(place.path, '/');
     const char *name = slash ? slash + 1 : place.path;
     size_t padding = 8 - strlen(name) % 8;
+    bool has_thread = marker->kind >= MARKER_SPAWN && marker->kind <= MARKER_CANCEL;
+    size_t size = sizeof(struct marker_record) + (has_thread ? sizeof marker->thread : 0) +
+                  strlen(name) + padding;
 
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text,
@@ -40,10 +41,12 @@ static LLVMValueRef marker_assembly(const struct loop *loop, enum marker_kind ki
                     ".pushsection " MARKER_SECTION ",\"\",@progbits\n"
                     ".2byte %d, %zu, %d, %d\n"
                     ".4byte %u, %u\n"
-                    ".8byte .Lmarker${:uid}, %s\n"
-                    ".byte ",
-                    kind, MARKER_FORMAT, sizeof(struct marker_record) + strlen(name) + padding,
-                    kind, SCHEME_SPICE, place.line, place.column, target);
+                    ".8byte .Lmarker${:uid}, %s\n",
+                    marker->kind, has_thread ? MARKER_THREAD_FORMAT : MARKER_FORMAT, size,
+                    marker->kind, marker->scheme, place.line, place.column, target);
+    if (has_thread)
+        g_string_append_printf(text, ".4byte %u, %u\n", marker->thread.point, marker->thread.kind);
+    g_string_append(text, ".byte ");
     for (const char *letter = name; *letter; letter++)
         g_string_append_printf(text, "%u, ", (unsigned char)*letter);
     for (size_t i = 1; i < padding; i++)
@@ -55,28 +58,39 @@ static LLVMValueRef marker_assembly(const struct loop *loop, enum marker_kind ki
     unsigned count = inputs ? inputs->len : 0;
     for (unsigned i = 0; i < count; i++)
         types[i] = LLVMTypeOf(inputs->pdata[i]);
-    LLVMTypeRef type =
-        LLVMFunctionType(LLVMVoidTypeInContext(ir_context(loop->function)), types, count, false);
+    LLVMContextRef context = ir_context(LLVMBasicBlockAsValue(LLVMGetInsertBlock(builder)));
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), types, count, false);
     return LLVMGetInlineAsm(type, text->str, text->len, constraints, strlen(constraints), true,
                             false, LLVMInlineAsmDialectATT, false);
 }
 
-void marker_build_gate(LLVMBuilderRef builder, const struct loop *loop,
-                       LLVMBasicBlockRef sequential, LLVMBasicBlockRef speculative)
+void marker_build_branch(LLVMBuilderRef builder, const struct marker *marker,
+                         LLVMBasicBlockRef onward, LLVMBasicBlockRef target)
 {
-    LLVMValueRef gate = marker_assembly(loop, MARKER_GATE, "${0:l}", "!i", NULL);
-    bridge_mark_harmless(LLVMBuildCallBr(builder, LLVMGetInlineAsmFunctionType(gate), gate,
-                                         sequential, &speculative, 1, NULL, 0, NULL, 0, ""),
+    LLVMValueRef code = marker_assembly(marker, builder, "${0:l}", "!i", NULL);
+    bridge_mark_harmless(LLVMBuildCallBr(builder, LLVMGetInlineAsmFunctionType(code), code, onward,
+                                         &target, 1, NULL, 0, NULL, 0, ""),
                          false);
 }
 
-/* It touches none of the program's memory, so it hinders the optimiser as little as it can. */
-static void mark_beginning(const struct loop *loop)
+void marker_build(LLVMBuilderRef builder, const struct marker *marker)
 {
-    g_autoptr(Builder) builder = ir_builder_before(LLVMGetBasicBlockTerminator(loop->preheader));
-    LLVMValueRef marker = marker_assembly(loop, MARKER_REGION_BEGIN, "0", "", NULL);
-    bridge_mark_harmless(
-        LLVMBuildCall2(builder, LLVMGetInlineAsmFunctionType(marker), marker, NULL, 0, ""), false);
+    bool is_join = marker->kind == MARKER_JOIN;
+    LLVMValueRef code = marker_assembly(marker, builder, "0", is_join ? "~{memory}" : "", NULL);
+    LLVMValueRef call =
+        LLVMBuildCall2(builder, LLVMGetInlineAsmFunctionType(code), code, NULL, 0, "");
+    /* Threads meet only at the very same address, and the back end copies no convergent code. */
+    if (is_join)
+        ir_add_call_attribute(call, "convergent");
+    else
+        bridge_mark_harmless(call, false);
+}
+
+static void mark_before(LLVMValueRef place, struct marker marker, enum marker_kind kind)
+{
+    g_autoptr(Builder) builder = ir_builder_before(place);
+    marker.kind = kind;
+    marker_build(builder, &marker);
 }
 
 /* Only the assembler learns which register holds an operand, and only by name. */
@@ -147,8 +161,9 @@ static void mark_as_reader(LLVMValueRef call)
                                 READS_ARGUMENTS | CHANGES_HIDDEN_STATE | READS_THE_REST));
 }
 
-static void mark_end(const struct loop *loop, LLVMBasicBlockRef exit)
+static void mark_end_with_live_outs(const struct marker *end, LLVMBasicBlockRef exit)
 {
+    number_registers(LLVMGetGlobalParent(LLVMGetBasicBlockParent(exit)));
     g_autoptr(Builder) builder = ir_builder_before(ir_first_non_phi(exit));
     g_autoptr(GPtrArray) live_outs = ir_phis(exit);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
@@ -167,21 +182,31 @@ static void mark_end(const struct loop *loop, LLVMBasicBlockRef exit)
     }
     g_string_append_printf(target, "0x%" PRIx64,
                            inputs->len == live_outs->len ? MARKER_ALL_LIVE_OUTS : 0);
-    LLVMValueRef marker =
-        marker_assembly(loop, MARKER_REGION_END, target->str, constraints->str, inputs);
+    LLVMValueRef marker = marker_assembly(end, builder, target->str, constraints->str, inputs);
     mark_as_reader(LLVMBuildCall2(builder, LLVMGetInlineAsmFunctionType(marker), marker,
                                   (LLVMValueRef *)inputs->pdata, inputs->len, ""));
 }
 
-void marker_bound_loop(const struct loop *loop)
+void marker_bound_loop(const struct loop *loop, enum marker_scheme scheme)
 {
-    number_registers(LLVMGetGlobalParent(loop->function));
-    mark_beginning(loop);
+    struct marker end = {MARKER_REGION_END, scheme, loop->location, {0, 0}};
+    mark_before(LLVMGetBasicBlockTerminator(loop->preheader), end, MARKER_REGION_BEGIN);
     g_autoptr(GArray) exits = loop_exits(loop);
     g_autoptr(GHashTable) marked = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < exits->len; i++) {
         LLVMBasicBlockRef target = g_array_index(exits, struct edge, i).to;
-        if (g_hash_table_add(marked, target))
-            mark_end(loop, target);
+        if (!g_hash_table_add(marked, target))
+            continue;
+        if (scheme == SCHEME_SPICE)
+            mark_end_with_live_outs(&end, target);
+        else
+            mark_before(ir_first_non_phi(target), end, MARKER_REGION_END);
     }
+}
+
+void marker_bound_call(LLVMValueRef call, LLVMMetadataRef location)
+{
+    struct marker marker = {.scheme = SCHEME_SPMT, .location = location};
+    mark_before(call, marker, MARKER_REGION_BEGIN);
+    mark_before(LLVMGetNextInstruction(call), marker, MARKER_REGION_END);
 }

@@ -1,4 +1,4 @@
-#include "compiler-support/spice/decision.h"
+#include "compiler-support/loops/decision.h"
 
 /* Three numbers make one key of a hash table. */
 enum { NUMBER_BITS = 20, MOST_RESULTS = 1 << 18, CONSTANT_RANK = MOST_RESULTS };

@@ -1,6 +1,6 @@
 /* The proof of a selection takes one step at a time, from one set of phis to the next. Where a trip
  * offers two candidates in a row, this puts such phis between them. */
-#include "compiler-support/spice/step.h"
+#include "compiler-support/loops/step.h"
 
 static void find_versions(const struct loop *loop, GHashTable *versions, LLVMValueRef version)
 {

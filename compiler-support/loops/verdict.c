@@ -1,6 +1,6 @@
 /* An inlined comparison function yields a verdict, which its caller tests against zero. The proof
  * of a selection needs the comparisons of the keys themselves. */
-#include "compiler-support/spice/outline.h"
+#include "compiler-support/loops/outline.h"
 
 enum { DEEPEST_CHOICE = 8 };
 

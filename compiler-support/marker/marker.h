@@ -1,0 +1,36 @@
+/* Emits the markers of isa/marker.h as inline assembly. */
+#pragma once
+
+#include "compiler-support/bridge/bridge.h"
+#include "isa/marker.h"
+
+struct source_place {
+    char *path; /* absolute; empty without line tables */
+    unsigned line, column;
+};
+
+/* The caller frees the path. `location` may be NULL. */
+struct source_place marker_place_at(LLVMMetadataRef location);
+
+static inline struct source_place marker_place(const struct loop *loop)
+{
+    return marker_place_at(loop->location);
+}
+
+struct marker {
+    enum marker_kind kind;
+    enum marker_scheme scheme;
+    LLVMMetadataRef location;
+    struct marker_thread thread; /* of a spawn, join or cancel */
+};
+
+/* Only a join touches the program's memory, so the others hinder the optimiser little. */
+void marker_build(LLVMBuilderRef builder, const struct marker *marker);
+/* Ends the builder's block with a gate or a spawn. Sequential code goes `onward`. */
+void marker_build_branch(LLVMBuilderRef builder, const struct marker *marker,
+                         LLVMBasicBlockRef onward, LLVMBasicBlockRef target);
+
+/* Begins a region at the end of the preheader, and ends it in each exit block. */
+void marker_bound_loop(const struct loop *loop, enum marker_scheme scheme);
+/* Makes a call one invocation of the SpMT region at `location`. */
+void marker_bound_call(LLVMValueRef call, LLVMMetadataRef location);
