@@ -33,12 +33,14 @@ struct cache_line {
         struct {
             bool outdated; /* in L2, a younger thread has a version of it */
             bool listed;   /* among the ways that may be outdated */
+            /* One more than the thread whose stores need no bus, though the line is invalid. */
+            uint8_t quiet_for;
         };
     };
     uint32_t set;
     uint8_t way;
     uint8_t miss; /* the outstanding miss, from 1; such a line is not replaced */
-    uint8_t pins; /* nor is one with any of these set */
+    bool pinned;  /* nor is this */
     uint8_t state;
 };
 
@@ -92,6 +94,13 @@ static inline struct cache_line *cache_find(const struct cache *cache, uint64_t 
     return line;
 }
 
+static inline void cache_link(struct cache *cache, struct cache_line *line)
+{
+    struct cache_line **bucket = cache_bucket(cache, line->address);
+    line->next_in_bucket = *bucket;
+    *bucket = line;
+}
+
 static inline void cache_unlink(struct cache *cache, const struct cache_line *line)
 {
     struct cache_line **link = cache_bucket(cache, line->address);
@@ -143,7 +152,7 @@ static inline struct cache_line *cache_victim(const struct cache *cache, uint64_
             line->set = set;
             line->way = way;
         }
-        if (__builtin_expect(!line->miss && !line->pins, 1))
+        if (__builtin_expect(!line->miss && !line->pinned, 1))
             return line;
         allowed &= ~(UINT64_C(1) << way);
     } while (allowed);
@@ -163,8 +172,6 @@ static inline void cache_install(struct cache *cache, struct cache_line *line, u
         cache_unlink(cache, line);
     set->used = (set->used & ~aged) | self;
     set->valid |= self;
-    struct cache_line **bucket = cache_bucket(cache, address);
     line->address = address & cache->line_mask;
-    line->next_in_bucket = *bucket;
-    *bucket = line;
+    cache_link(cache, line);
 }

@@ -7,7 +7,7 @@ void private_caches_init(struct private_caches *caches, unsigned core,
     cache_init(&caches->l1i, &model->l1i);
     cache_init(&caches->l1d, &model->l1d);
     cache_init(&caches->l2, &model->l2);
-    caches->pinned = g_new(struct cache_line *, model->l2.size / model->l2.line_bytes);
+    caches->pins = g_new0(struct line_pins, model->l2.size / model->l2.line_bytes);
     caches->outdated = g_ptr_array_new();
     caches->misses = g_new0(struct miss, 1 + model->outstanding_loads + model->store_buffer);
 }
@@ -17,16 +17,30 @@ void private_caches_destroy(struct private_caches *caches)
     cache_destroy(&caches->l1i);
     cache_destroy(&caches->l1d);
     cache_destroy(&caches->l2);
-    g_free(caches->pinned);
+    g_free(caches->pins);
+    for (unsigned id = 0; id < MAX_THREADS; id++)
+        g_free(caches->threads[id].lines);
     g_ptr_array_unref(caches->outdated);
     g_free(caches->misses);
 }
 
-static void pin(struct private_caches *caches, struct cache_line *line, enum line_pin why)
+static __attribute__((noinline)) void add_pin(struct private_caches *caches,
+                                              struct cache_line *line)
 {
-    if (!line->pins)
-        caches->pinned[caches->pinned_count++] = line;
-    line->pins |= why;
+    struct pinning_thread *thread = &caches->threads[__builtin_ctzll(caches->self)];
+    if (thread->count == thread->room) {
+        thread->room = 2 * thread->room + 1;
+        thread->lines = g_renew(struct cache_line *, thread->lines, thread->room);
+    }
+    thread->lines[thread->count++] = line;
+    private_pins(caches, line)->all |= caches->self;
+    line->pinned = true;
+}
+
+static void pin(struct private_caches *caches, struct cache_line *line)
+{
+    if (!(private_pins(caches, line)->all & caches->self))
+        add_pin(caches, line);
 }
 
 /* Gives `address` a way of L2, or NULL if all are pinned or awaited. */
@@ -34,8 +48,10 @@ static __attribute__((noinline)) struct cache_line *allocate_line(struct private
                                                                   uint64_t address)
 {
     struct cache_line *line = cache_victim(&caches->l2, address);
-    if (!line)
+    if (!line) {
+        caches->refused = address;
         return NULL;
+    }
     if (cache_holds(&caches->l2, line)) {
         caches->has_victim = line->state == MODIFIED;
         caches->victim = line->address;
@@ -43,6 +59,16 @@ static __attribute__((noinline)) struct cache_line *allocate_line(struct private
     }
     cache_install(&caches->l2, line, address);
     return line;
+}
+
+static void write_victim_back(struct private_caches *caches, int64_t now)
+{
+    if (!caches->has_victim)
+        return;
+    struct bus_request write_back = {
+        .command = BUS_WRITE_BACK, .source = caches->core, .address = caches->victim};
+    caches->port.request(caches->port.context, &write_back, now + caches->model.l2_latency);
+    caches->has_victim = false;
 }
 
 /* The line that it replaces waits until the request has gone. */
@@ -56,12 +82,7 @@ static void open_miss(struct private_caches *caches, struct cache_line *line,
     line->miss = miss - caches->misses;
     caches->misses_outstanding++;
     private_request(caches, command, line, now);
-    if (caches->has_victim) {
-        struct bus_request write_back = {
-            .command = BUS_WRITE_BACK, .source = caches->core, .address = caches->victim};
-        caches->port.request(caches->port.context, &write_back, now + caches->model.l2_latency);
-        caches->has_victim = false;
-    }
+    write_victim_back(caches, now);
 }
 
 static uint64_t byte_bit(const struct private_caches *caches, uint64_t address, unsigned *word)
@@ -142,16 +163,18 @@ static inline __attribute__((always_inline)) uint64_t l2_read(struct private_cac
     caches->counts.l2_reads++;
     cache_touch(&caches->l2, line);
     if (pins)
-        pin(caches, line, PIN_READ);
+        pin(caches, line);
     return stamp;
 }
 
-static inline __attribute__((always_inline)) void fill_l1(struct cache *l1, uint64_t address,
-                                                          uint64_t stamp)
+static inline __attribute__((always_inline)) struct cache_line *
+fill_l1(struct cache *l1, uint64_t address, uint64_t stamp)
 {
     struct cache_line *line = cache_victim(l1, address);
     cache_install(l1, line, address);
     line->ready = stamp;
+    line->state = 0;
+    return line;
 }
 
 static inline uint64_t load_line(struct private_caches *caches, uint64_t address, unsigned size,
@@ -161,6 +184,10 @@ static inline uint64_t load_line(struct private_caches *caches, uint64_t address
     if (bypass_l1)
         return l2_read(caches, address, size, caches->order, now, &fills);
     struct cache_line *line = cache_find(&caches->l1d, address);
+    if (line && G_UNLIKELY(line->state == L1_OWN_BYTES)) {
+        cache_remove(&caches->l1d, line);
+        line = NULL;
+    }
     if (!line) {
         uint64_t stamp = l2_read(caches, address, size, caches->order, now, &fills);
         caches->counts.l1d_load_misses += stamp != STAMP_REFUSED;
@@ -170,7 +197,7 @@ static inline uint64_t load_line(struct private_caches *caches, uint64_t address
     }
     cache_touch(&caches->l1d, line);
     if (caches->order)
-        pin(caches, cache_find(&caches->l2, address), PIN_READ);
+        pin(caches, cache_find(&caches->l2, address));
     int64_t hit = now + caches->model.l1d_latency;
     if (stamp_cycle(line->ready) > hit)
         return line->ready;
@@ -208,6 +235,24 @@ uint64_t private_caches_load(struct private_caches *caches, uint64_t address, un
     return load_line(caches, address, size, bypass_l1, now);
 }
 
+uint64_t private_caches_load_own(struct private_caches *caches, uint64_t address, unsigned size,
+                                 bool bypass_l1, int64_t now)
+{
+    struct cache_line *copy = bypass_l1 ? NULL : cache_find(&caches->l1d, address);
+    if (copy && copy->state == L1_OWN_BYTES) {
+        cache_touch(&caches->l1d, copy);
+        return stamp_at(now + caches->model.l1d_latency, FROM_CORE);
+    }
+    struct cache_line *line = copy ? NULL : cache_find(&caches->l2, address);
+    if (!line || has_data(caches, line) || !private_has_version(caches, line))
+        return private_caches_load(caches, address, size, bypass_l1, now);
+    caches->counts.l2_reads++;
+    caches->counts.l1d_load_misses += !bypass_l1;
+    if (!bypass_l1)
+        fill_l1(&caches->l1d, address, 0)->state = L1_OWN_BYTES;
+    return l2_hit(caches, address, now);
+}
+
 uint64_t private_caches_fetch(struct private_caches *caches, uint64_t address, int64_t now)
 {
     struct cache_line *line = cache_find(&caches->l1i, address);
@@ -229,7 +274,7 @@ static __attribute__((noinline)) void buffer_store(struct private_caches *caches
                                                    unsigned size, int64_t now)
 {
     if (!line->miss) {
-        open_miss(caches, line, private_write_command(line), now);
+        open_miss(caches, line, caches->order ? BUS_SPECULATIVE_WRITE : BUS_WRITE, now);
         caches->counts.l2_write_misses++;
     }
     struct miss *miss = &caches->misses[line->miss];
@@ -241,15 +286,36 @@ static __attribute__((noinline)) void buffer_store(struct private_caches *caches
     }
 }
 
-static void mark_version(struct private_caches *caches, struct cache_line *line, int64_t now)
+/* Takes a way of the line's set, under an address that no access has. */
+static bool take_another_way(struct private_caches *caches, const struct cache_line *line,
+                             int64_t now)
 {
+    struct cache_line *way = allocate_line(caches, line->address);
+    if (!way)
+        return false;
+    cache_unlink(&caches->l2, way);
+    way->address = ~line->address & caches->l2.line_mask;
+    cache_link(&caches->l2, way);
+    pin(caches, way);
+    write_victim_back(caches, now);
+    return true;
+}
+
+static __attribute__((noinline)) bool make_version(struct private_caches *caches,
+                                                   struct cache_line *line, int64_t now)
+{
+    struct line_pins *pins = private_pins(caches, line);
+    if (pins->writers && !take_another_way(caches, line, now))
+        return false;
     /* The version is about to replace the only copy of the committed data. */
-    if (line->state == MODIFIED && !line->miss && !(line->pins & PIN_WRITTEN)) {
+    if (line->state == MODIFIED && !line->miss) {
         private_request(caches, BUS_WRITE_BACK, line, now);
         line->state = EXCLUSIVE;
     }
     cache_cool(&caches->l2, line);
-    pin(caches, line, PIN_WRITTEN);
+    pin(caches, line);
+    pins->writers |= caches->self;
+    return true;
 }
 
 static bool store_line(struct private_caches *caches, uint64_t address, unsigned size, int64_t now)
@@ -261,11 +327,14 @@ static bool store_line(struct private_caches *caches, uint64_t address, unsigned
     if (!line)
         return false;
     cache_touch(&caches->l2, line);
-    if (caches->order)
-        mark_version(caches, line, now);
-    if (!line->miss && private_write_locally(line)) {
-        if (!caches->order)
-            cache_heat(&caches->l2, line, address);
+    if (caches->order) {
+        if (!private_has_version(caches, line) && !make_version(caches, line, now))
+            return false;
+        if (line->quiet_for == private_quiet_mark(caches) ||
+            (!line->miss && private_hides_version(line)))
+            return true;
+    } else if (!line->miss && private_modify_locally(line)) {
+        cache_heat(&caches->l2, line, address);
         return true;
     }
     if (buffer_full && !caches->misses[line->miss].for_store)

@@ -2,11 +2,16 @@
  *
  * They decide when an access completes, never what it reads. L2 includes L1D and keeps coherence
  * for both. A speculative thread pins the L2 lines that it touches until it commits or is squashed.
- * private_caches.c has the core's side, and private_coherence.c the bus's. */
+ * Several threads may have pins, and each further one that writes a line takes another way for it.
+ * A thread's own bytes outlive the invalidation of their line.
+ *
+ * private_caches.c has the core's side, private_coherence.c the bus's, and private_threads.c the
+ * starts and ends of threads. */
 #pragma once
 
 #include "mem/cache.h"
 #include "mem/coherence.h"
+#include "mem/version_store.h"
 
 #include <glib.h>
 
@@ -19,7 +24,18 @@ struct private_caches_model {
     unsigned outstanding_loads, store_buffer;
 };
 
-enum line_pin { PIN_READ = 1, PIN_WRITTEN = 2, PIN_FORWARDED = 4 };
+/* The threads that pin an L2 line, a bit for each. */
+struct line_pins {
+    uint64_t all, writers;
+    uint64_t forwarded; /* those for which it holds the data of another speculative thread */
+};
+
+struct pinning_thread {
+    const struct version_set *versions;
+    struct cache_line **lines;
+    unsigned count, room;
+    bool hidden; /* its data has been dropped since it last ran */
+};
 
 struct miss {
     struct cache_line *line; /* NULL when free */
@@ -42,11 +58,13 @@ struct private_caches {
     struct private_caches_model model;
     struct bus_port port;
     unsigned core;
-    uint64_t order;             /* of the running thread; 0 outside speculation */
-    struct cache_line **pinned; /* the L2 lines with pins */
-    unsigned pinned_count;
-    GPtrArray *outdated; /* the L2 ways that are listed */
-    struct miss *misses; /* numbered from 1 */
+    uint64_t order;         /* of the running thread; 0 outside speculation */
+    uint64_t self;          /* its bit; 0 outside speculation */
+    uint64_t pinning;       /* a bit for each thread that has run here and not yet ended */
+    struct line_pins *pins; /* for each L2 line */
+    uint64_t refused;       /* the last address that found no way */
+    GPtrArray *outdated;    /* the L2 ways that are listed */
+    struct miss *misses;    /* numbered from 1 */
     unsigned loads_outstanding, stores_outstanding, misses_outstanding;
     bool has_victim; /* a dirty line that the miss being opened has replaced */
     uint64_t victim;
@@ -55,6 +73,7 @@ struct private_caches {
         unsigned reads;
     } banks[MAX_L2_BANKS];
     struct private_cache_counts counts;
+    struct pinning_thread threads[MAX_THREADS];
 };
 
 void private_caches_init(struct private_caches *caches, unsigned core,
@@ -65,6 +84,9 @@ void private_caches_destroy(struct private_caches *caches);
  * 0, or else STAMP_REFUSED. */
 uint64_t private_caches_load(struct private_caches *caches, uint64_t address, unsigned size,
                              bool bypass_l1, int64_t now);
+/* The same for bytes of one granule that the running thread has written. */
+uint64_t private_caches_load_own(struct private_caches *caches, uint64_t address, unsigned size,
+                                 bool bypass_l1, int64_t now);
 uint64_t private_caches_store(struct private_caches *caches, uint64_t address, unsigned size,
                               int64_t now);
 uint64_t private_caches_fetch(struct private_caches *caches, uint64_t address, int64_t now);
@@ -76,7 +98,13 @@ void private_caches_snoop(struct private_caches *caches, struct bus_request *req
 void private_caches_fill(struct private_caches *caches, const struct bus_request *request,
                          int64_t now);
 
-/* A thread starts. Copies that were kept from the versions of younger threads are now stale. */
-void private_caches_begin(struct private_caches *caches, uint64_t order);
-void private_caches_commit(struct private_caches *caches, int64_t now);
-void private_caches_squash(struct private_caches *caches);
+/* The core turns to another thread, NULL if that is not speculative. Lines that show too little or
+ * too much for its place in the order are dropped. */
+void private_caches_switch(struct private_caches *caches, const struct version_set *thread,
+                           int64_t now);
+void private_caches_commit(struct private_caches *caches, const struct version_set *thread,
+                           int64_t now);
+void private_caches_squash(struct private_caches *caches, const struct version_set *thread);
+
+/* The threads that pin the set in which an access last found no way. */
+uint64_t private_caches_blockers(const struct private_caches *caches);

@@ -9,34 +9,38 @@ __attribute__((noinline)) void private_request(struct private_caches *caches,
         .source = caches->core,
         .miss = line->miss,
         .address = line->address,
-        .order = caches->order,
+        .order = command == BUS_CLAIM ? 0 : caches->order,
     };
     /* A commit already knows its lines; all else follows a look-up. */
     int64_t leaves = now + (command == BUS_CLAIM ? 1 : caches->model.l2_latency);
     caches->port.request(caches->port.context, &request, leaves);
 }
 
-static void release_if_unused(struct private_caches *caches, struct cache_line *line)
-{
-    if (line->state == INVALID && !line->pins && !line->miss)
-        cache_remove(&caches->l2, line);
-}
-
-void private_invalidate(struct private_caches *caches, struct cache_line *line)
+static void invalidate(struct private_caches *caches, struct cache_line *line, bool keeps_own_bytes)
 {
     uint64_t address = line->address;
     for (unsigned at = 0; at < cache_line_bytes(&caches->l2);
          at += cache_line_bytes(&caches->l1d)) {
         struct cache_line *copy = cache_find(&caches->l1d, address + at);
-        if (copy)
+        if (copy && keeps_own_bytes) {
+            cache_cool(&caches->l1d, copy);
+            copy->state = L1_OWN_BYTES;
+        } else if (copy) {
             cache_remove(&caches->l1d, copy);
+        }
     }
     cache_cool(&caches->l2, line);
     line->state = INVALID;
     line->outdated = false;
+    line->quiet_for = keeps_own_bytes ? private_quiet_mark(caches) : 0;
     if (line->miss)
         caches->misses[line->miss].awaits_data = true;
-    release_if_unused(caches, line);
+    private_release_if_unused(caches, line);
+}
+
+void private_invalidate(struct private_caches *caches, struct cache_line *line)
+{
+    invalidate(caches, line, false);
 }
 
 static void mark_outdated(struct private_caches *caches, struct cache_line *line)
@@ -58,12 +62,26 @@ static const struct reaction {
     [BUS_CLAIM] = {false, false, false},
 };
 
+/* Whether threads up to the asking one have versions of the line here. Notes any younger ones. */
+static bool has_older_versions(const struct private_caches *caches, const struct cache_line *line,
+                               struct bus_request *request)
+{
+    bool found = false;
+    for (uint64_t left = line->pinned ? private_pins(caches, line)->writers : 0; left;
+         left &= left - 1) {
+        bool older = caches->threads[__builtin_ctzll(left)].versions->order <= request->order;
+        found |= older;
+        request->outdated |= !older;
+    }
+    return found;
+}
+
 static void snoop_other(struct private_caches *caches, struct cache_line *line,
                         struct bus_request *request)
 {
     const struct reaction *reaction = &reactions[request->command];
     bool older = caches->order < request->order;
-    bool forwards = older && (line->pins & PIN_WRITTEN);
+    bool forwards = has_older_versions(caches, line, request);
     bool dirty = line->state == MODIFIED && !caches->misses[line->miss].awaits_data;
     if (forwards || dirty) {
         request->supplied = true;
@@ -71,18 +89,21 @@ static void snoop_other(struct private_caches *caches, struct cache_line *line,
         request->forwarded |= forwards;
         request->flushed |= dirty && reaction->flushes;
     }
-    request->outdated |= !older && (line->pins & PIN_WRITTEN);
+    if (forwards)
+        line->quiet_for = 0;
     if (line->state == INVALID)
         return;
+    bool has_version = private_has_version(caches, line);
     if (older ? reaction->keeps_if_older : reaction->keeps_if_younger) {
         request->shared = true;
-        line->state = SHARED;
+        line->state = has_version && !older && private_hides_version(line) ? VERSIONED : SHARED;
         cache_cool(&caches->l2, line);
         if (request->command == BUS_SPECULATIVE_WRITE)
             mark_outdated(caches, line);
     } else {
+        /* Every younger thread loses its copy with this one. */
         caches->counts.invalidations++;
-        private_invalidate(caches, line);
+        invalidate(caches, line, has_version);
     }
 }
 
@@ -103,14 +124,14 @@ static void snoop_own(struct private_caches *caches, struct cache_line *line,
         struct miss *miss = &caches->misses[request->miss];
         request->needs_data = miss->awaits_data;
         miss->granted_write = request->command != BUS_READ;
-        if (request->forwarded && line->pins)
-            line->pins |= PIN_FORWARDED;
+        if (request->forwarded && line->pinned)
+            private_pins(caches, line)->forwarded |= private_pins(caches, line)->all;
         else if (request->forwarded)
             miss->dropped = true;
     }
     line->state = gained[request->command][request->shared];
     line->outdated = false;
-    if (request->outdated && line->state == SHARED)
+    if (request->outdated)
         mark_outdated(caches, line);
     cache_cool(&caches->l2, line);
 }
@@ -121,7 +142,7 @@ void private_caches_snoop(struct private_caches *caches, struct bus_request *req
     if (!line)
         return;
     request->holders += line->state != INVALID;
-    request->writers += line->state == EXCLUSIVE || line->state == MODIFIED;
+    request->writers += private_is_only_copy(line);
     if (request->source == caches->core)
         snoop_own(caches, line, request);
     else
@@ -148,9 +169,9 @@ static bool holds_stores(const struct miss *miss)
 }
 
 /* A store is done at its grant, even if another cache has taken the line since. */
-static bool buffered_stores_are_done(struct miss *miss)
+static bool buffered_stores_are_done(struct miss *miss, bool speculative)
 {
-    if (private_write_locally(miss->line))
+    if (speculative ? private_hides_version(miss->line) : private_modify_locally(miss->line))
         return true;
     if (miss->line->state != VERSIONED)
         return miss->granted_write && !miss->dropped;
@@ -170,65 +191,19 @@ void private_caches_fill(struct private_caches *caches, const struct bus_request
         caches->loads_outstanding--;
     }
     if (miss->dropped || line->state == INVALID)
-        private_invalidate(caches, line);
+        invalidate(caches, line,
+                   !miss->dropped && private_has_version(caches, line) && line->quiet_for);
 
-    if (holds_stores(miss) && !buffered_stores_are_done(miss)) {
+    bool speculative = private_pins(caches, line)->writers != 0;
+    if (holds_stores(miss) && !buffered_stores_are_done(miss, speculative)) {
         miss->for_load = miss->dropped = miss->granted_write = false;
         miss->awaits_data = line->state == INVALID;
-        private_request(caches, private_write_command(line), line, now);
+        private_request(caches, speculative ? BUS_SPECULATIVE_WRITE : BUS_WRITE, line, now);
         return;
     }
     caches->stores_outstanding -= miss->for_store;
     caches->misses_outstanding--;
     *miss = (struct miss){0};
     line->miss = 0;
-    release_if_unused(caches, line);
-}
-
-void private_caches_begin(struct private_caches *caches, uint64_t order)
-{
-    caches->order = order;
-    for (unsigned i = 0; i < caches->outdated->len; i++) {
-        struct cache_line *line = caches->outdated->pdata[i];
-        line->listed = false;
-        if (line->outdated)
-            private_invalidate(caches, line);
-    }
-    g_ptr_array_set_size(caches->outdated, 0);
-}
-
-void private_caches_commit(struct private_caches *caches, int64_t now)
-{
-    caches->order = 0;
-    for (unsigned i = 0; i < caches->pinned_count; i++) {
-        struct cache_line *line = caches->pinned[i];
-        bool written = line->pins & PIN_WRITTEN;
-        line->pins = 0;
-        if (written && !caches->misses[line->miss].for_store && !private_write_locally(line)) {
-            line->state = line->state == VERSIONED ? SHARED : line->state;
-            private_request(caches, BUS_CLAIM, line, now);
-        }
-        release_if_unused(caches, line);
-    }
-    caches->pinned_count = 0;
-}
-
-void private_caches_squash(struct private_caches *caches)
-{
-    caches->order = 0;
-    for (unsigned i = 0; i < caches->pinned_count; i++) {
-        struct cache_line *line = caches->pinned[i];
-        bool tainted = line->pins & (PIN_WRITTEN | PIN_FORWARDED);
-        line->pins = 0;
-        if (tainted && line->miss) {
-            struct miss *miss = &caches->misses[line->miss];
-            miss->dropped = true;
-            memset(miss->stored, 0, sizeof miss->stored);
-        }
-        if (tainted)
-            private_invalidate(caches, line);
-        else
-            release_if_unused(caches, line);
-    }
-    caches->pinned_count = 0;
+    private_release_if_unused(caches, line);
 }

@@ -26,9 +26,10 @@ void version_store_destroy(struct version_store *store)
     g_free(store->buckets);
 }
 
-void version_set_init(struct version_store *store, struct version_set *set)
+void version_set_init(struct version_store *store, struct version_set *set, unsigned id)
 {
     set->order = 0;
+    set->id = id;
     set->versions = NULL;
     for (size_t i = 0; i < RECENT_VERSIONS; i++)
         set->recent[i] = &store->absent;
@@ -45,17 +46,10 @@ static uint8_t *committed(const struct version_store *store, uint64_t granule)
     return store->space->base + (granule << GRANULE_SHIFT);
 }
 
-/* Turns a bit for each byte of a word into 0xff for each. */
-static uint64_t spread(uint8_t bits)
-{
-    uint64_t own_bit = bits * UINT64_C(0x0101010101010101) & UINT64_C(0x8040201008040201);
-    return ((own_bit + UINT64_C(0x7f7f7f7f7f7f7f7f)) >> 7 & UINT64_C(0x0101010101010101)) * 0xff;
-}
-
 static void overlay(union granule_data *under, const union granule_data *over, uint64_t bytes)
 {
     for (unsigned word = 0; bytes; word++, bytes >>= 8)
-        under->words[word] ^= (under->words[word] ^ over->words[word]) & spread(bytes);
+        under->words[word] ^= (under->words[word] ^ over->words[word]) & version_spread(bytes);
 }
 
 /* The granule as the predecessors of `version` leave it. */
@@ -86,7 +80,8 @@ struct version *version_store_open(struct version_store *store, struct version_s
     else
         version = g_new(struct version, 1);
     version->granule = granule;
-    version->exposed = version->written = 0;
+    version->exposed = version->written = version->settled = 0;
+    version->guessed = version->deferred = 0;
     version->owner = set;
     version->next_in_bucket = *link;
     version->next_owned = set->versions;
@@ -101,18 +96,20 @@ static __attribute__((noinline)) void refresh(struct version_store *store, struc
 {
     union granule_data view;
     inherit(store, version, &view);
-    union granule_data *seen = version->written ? &version->inherited : &version->data;
+    uint64_t own = version->written | version->guessed;
+    uint64_t trusted = version->exposed & ~version->guessed;
+    union granule_data *seen = own ? &version->inherited : &version->data;
     for (unsigned word = 0; word < VERSION_WORDS; word++) {
         uint64_t changed = view.words[word] ^ seen->words[word];
-        if (changed && (changed & spread(version->exposed >> 8 * word))) {
+        if (changed && (changed & version_spread(trusted >> 8 * word))) {
             struct violation violation = {cause, site, version->read_sites[word]};
             store->on_violation(store->context, version->owner, &violation);
             break;
         }
     }
     *seen = view;
-    if (version->written)
-        overlay(&version->data, &view, ~version->written);
+    if (own)
+        overlay(&version->data, &view, ~own);
 }
 
 static void refresh_from(struct version_store *store, struct version *first, uint64_t granule,
@@ -124,13 +121,27 @@ static void refresh_from(struct version_store *store, struct version *first, uin
     }
 }
 
+static void put(struct version *version, uint64_t address, unsigned size, uint64_t value)
+{
+    if (!(version->written | version->guessed))
+        version->inherited = version->data;
+    bytes_write(version->data.bytes + address % GRANULE_BYTES, size, value);
+}
+
+void version_guess(struct version *version, uint64_t address, unsigned size, uint64_t value)
+{
+    put(version, address, size, value);
+    version->guessed |= version_byte_mask(address, size);
+}
+
 void version_store_write(struct version_store *store, struct version *version, uint64_t address,
                          unsigned size, uint64_t value, uint32_t site)
 {
-    if (!version->written)
-        version->inherited = version->data;
-    version->written |= version_byte_mask(address, size);
-    bytes_write(version->data.bytes + address % GRANULE_BYTES, size, value);
+    uint64_t bytes = version_byte_mask(address, size);
+    put(version, address, size, value);
+    version->written |= bytes;
+    version->settled |= bytes;
+    version->deferred &= ~bytes;
     refresh_from(store, version->next_in_bucket, version->granule, VIOLATION_STORE, site);
 }
 

@@ -12,7 +12,7 @@
 
 #include <glib.h>
 
-enum { VERSION_WORDS = GRANULE_BYTES / 8, RECENT_VERSIONS = 1024 };
+enum { VERSION_WORDS = GRANULE_BYTES / 8, RECENT_VERSIONS = 1024, MAX_THREADS = 64 };
 
 /* A site is the low half of an instruction's address. */
 enum { SITE_UNKNOWN = 0 };
@@ -26,17 +26,21 @@ struct version {
     uint64_t granule;
     uint64_t exposed; /* a bit for each byte that was read before the thread wrote it */
     uint64_t written;
+    uint64_t settled;  /* exposed or written, and not deferred: reading them changes nothing */
+    uint64_t guessed;  /* hold a predicted value, which the owner has to validate */
+    uint64_t deferred; /* written with a value that the owner has yet to learn */
     struct version_set *owner;
     struct version *next_in_bucket; /* older threads first */
     struct version *next_owned;
     union granule_data data;
     uint32_t read_sites[VERSION_WORDS];
-    union granule_data inherited; /* `data` without the thread's own writes, once it has some */
+    union granule_data inherited; /* `data` without the thread's own writes and guesses, if any */
 };
 
 /* Versions belong to a thread, not to a core. */
 struct version_set {
     uint64_t order; /* from 1; lower is older */
+    unsigned id;    /* below MAX_THREADS */
     struct version *versions;
     struct version *recent[RECENT_VERSIONS]; /* a host-side shortcut, by granule */
 };
@@ -72,7 +76,7 @@ void version_store_init(struct version_store *store, struct address_space *space
 /* Every set must be empty by now. */
 void version_store_destroy(struct version_store *store);
 
-void version_set_init(struct version_store *store, struct version_set *set);
+void version_set_init(struct version_store *store, struct version_set *set, unsigned id);
 
 /* Finds or makes the thread's version of the granule at `address`, whose page must be mapped. */
 struct version *version_store_open(struct version_store *store, struct version_set *set,
@@ -81,6 +85,9 @@ struct version *version_store_open(struct version_store *store, struct version_s
 /* This and version_read take up to 8 bytes, inside the version's granule. */
 void version_store_write(struct version_store *store, struct version *version, uint64_t address,
                          unsigned size, uint64_t value, uint32_t site);
+
+/* The thread will read `value` there, whatever its predecessors store. Its successors will not. */
+void version_guess(struct version *version, uint64_t address, unsigned size, uint64_t value);
 
 /* Committed memory has changed. */
 void version_store_written(struct version_store *store, uint64_t address, uint64_t size,
@@ -107,14 +114,34 @@ static inline uint64_t version_byte_mask(uint64_t address, unsigned size)
     return ((UINT64_C(1) << size) - 1) << address % GRANULE_BYTES;
 }
 
+/* Turns a bit for each byte of a word into 0xff for each. */
+static inline uint64_t version_spread(uint8_t bits)
+{
+    uint64_t own_bit = bits * UINT64_C(0x0101010101010101) & UINT64_C(0x8040201008040201);
+    return ((own_bit + UINT64_C(0x7f7f7f7f7f7f7f7f)) >> 7 & UINT64_C(0x0101010101010101)) * 0xff;
+}
+
+/* Reads without recording it. */
+static inline uint64_t version_peek(const struct version *version, uint64_t address, unsigned size)
+{
+    return bytes_read(version->data.bytes + address % GRANULE_BYTES, size);
+}
+
+static inline uint64_t version_unsettled(const struct version *version, uint64_t address,
+                                         unsigned size)
+{
+    return version_byte_mask(address, size) & ~version->settled;
+}
+
 static inline uint64_t version_read(struct version *version, uint64_t address, unsigned size,
                                     uint32_t site)
 {
-    uint64_t fresh = version_byte_mask(address, size) & ~(version->written | version->exposed);
+    uint64_t fresh = version_unsettled(version, address, size) & ~version->deferred;
     if (fresh) {
         version->exposed |= fresh;
+        version->settled |= fresh;
         version->read_sites[address % GRANULE_BYTES / 8] = site;
         version->read_sites[(address + size - 1) % GRANULE_BYTES / 8] = site;
     }
-    return bytes_read(version->data.bytes + address % GRANULE_BYTES, size);
+    return version_peek(version, address, size);
 }

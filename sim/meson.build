@@ -1,6 +1,7 @@
 subdir('config')
 subdir('process')
 subdir('code')
+subdir('spmt')
 subdir('core')
 subdir('platform')
 subdir('profile')

@@ -3,7 +3,7 @@
 /* An order is a rank and an id in one number, above the 0 of code outside speculation. */
 enum { ID_BITS = 8 };
 
-static void doom(struct tls *tls, struct tls_thread *thread, struct doom why)
+void tls_doom(struct tls *tls, struct tls_thread *thread, struct doom why)
 {
     if (!thread->speculative || thread->doomed)
         return;
@@ -20,8 +20,8 @@ static void on_violation(void *context, struct version_set *reader,
         [VIOLATION_SYSTEM_CALL] = SQUASH_SYSTEM_CALL,
         [VIOLATION_SQUASHED_PRODUCER] = SQUASH_PRODUCER,
     };
-    doom(context, (struct tls_thread *)reader,
-         (struct doom){causes[violation->cause], violation->store_site, violation->load_site});
+    tls_doom(context, (struct tls_thread *)reader,
+             (struct doom){causes[violation->cause], violation->store_site, violation->load_site});
 }
 
 static unsigned conflict_hash(const void *key)
@@ -50,7 +50,7 @@ void tls_init(struct tls *tls, struct address_space *space, unsigned threads, ui
     for (unsigned id = 0; id < threads; id++) {
         tls->threads[id].id = id;
         tls->threads[id].counts = &tls->counts;
-        version_set_init(&tls->store, &tls->threads[id].versions);
+        version_set_init(&tls->store, &tls->threads[id].versions, id);
     }
 }
 
@@ -65,14 +65,19 @@ void tls_destroy(struct tls *tls)
     g_free(tls->threads);
 }
 
-void tls_enter(struct tls_thread *thread, uint64_t rank, const struct hart *hart)
+void tls_attempt(struct tls_thread *thread)
 {
     thread->speculative = true;
     thread->attempt++;
+    thread->counts->spawned++;
+}
+
+void tls_enter(struct tls_thread *thread, uint64_t rank, const struct hart *hart)
+{
     thread->rank = rank;
     thread->versions.order = (thread->rank << ID_BITS | thread->id) + 1;
     thread->checkpoint = *hart;
-    thread->counts->spawned++;
+    tls_attempt(thread);
 }
 
 struct tls_thread *tls_older_than(const struct tls *tls, const struct tls_thread *thread)
@@ -121,5 +126,5 @@ void tls_squash(struct tls *tls, struct tls_thread *thread, enum squash_cause ca
 void tls_doom_all(struct tls *tls, enum squash_cause cause)
 {
     for (unsigned id = 0; id < tls->thread_count; id++)
-        doom(tls, &tls->threads[id], (struct doom){.cause = cause});
+        tls_doom(tls, &tls->threads[id], (struct doom){.cause = cause});
 }

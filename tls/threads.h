@@ -6,6 +6,7 @@
 
 #include "isa/hart.h"
 #include "mem/version_store.h"
+#include "tls/dependence_predictor.h"
 
 enum squash_cause {
 #define CAUSE(name, ...) SQUASH_##name,
@@ -47,6 +48,7 @@ typedef void doom_handler(void *context, struct tls_thread *thread);
 
 struct tls {
     struct version_store store;
+    struct dependence_predictor dependences; /* its owner sets it up */
     struct tls_thread *threads;
     unsigned thread_count;
     doom_handler *on_doom;
@@ -59,6 +61,9 @@ struct tls {
 void tls_init(struct tls *tls, struct address_space *space, unsigned threads, uint64_t capacity,
               doom_handler *on_doom, void *context);
 void tls_destroy(struct tls *tls);
+
+/* Starts speculation, for a caller that sets the order and the checkpoint itself. */
+void tls_attempt(struct tls_thread *thread);
 
 /* Starts speculation. Threads are ordered by rank, which is below 2^55, and then by id. */
 void tls_enter(struct tls_thread *thread, uint64_t rank, const struct hart *hart);
@@ -74,4 +79,5 @@ void tls_commit(struct tls *tls, struct tls_thread *thread);
 void tls_squash(struct tls *tls, struct tls_thread *thread, enum squash_cause cause,
                 uint64_t cycles_lost);
 
+void tls_doom(struct tls *tls, struct tls_thread *thread, struct doom why);
 void tls_doom_all(struct tls *tls, enum squash_cause cause);

@@ -5,7 +5,7 @@
  * group waits for. */
 #pragma once
 
-#include "isa/basic_block.h"
+#include "isa/register_use.h"
 
 /* Operations that are no instruction of their own. */
 enum {
@@ -23,7 +23,8 @@ struct op {
     uint8_t code;
     uint8_t rd, rs1, rs2;
     /* For a branch, its predictor entry; for a skip, its length; for floating point, the rounding
-     * mode; for a marker, its region; for a CSR, its number, and above that its immediate. */
+     * mode; for a region's marker, the region; for a spawn, its marker's index; for a join or
+     * cancel, its point; for a CSR, its number, and above that its immediate. */
     int32_t immediate;
     union {
         uint64_t constant;  /* lui and auipc */
@@ -91,7 +92,8 @@ struct block {
     uint8_t count;        /* instructions */
     /* Whether it surely has an operation that waits for its turn among the cores. */
     bool takes_turns;
-    uint64_t touches;  /* a bit for each live-in and each register written */
+    uint64_t touches; /* a bit for each live-in and each register written */
+    struct register_use registers;
     uint64_t *fetched; /* for each core, the L1I epoch in which all its lines were hits */
     uint64_t bundle_address;
     uint64_t exit_pcs[BLOCK_MAX_EXITS]; /* of the last operations, from the end */

@@ -125,6 +125,7 @@ static __attribute__((noinline)) struct block *translate(struct code_cache *cach
         struct schedule schedule;
         schedule_block(&schedule, &source, &cache->bundler);
         block_timing_build(block, &schedule, &cache->bundler.model);
+        block->registers = register_use_of(&source);
         block->bundle_address = place_bundles(cache, pc, schedule.bundle_count * BUNDLE_BYTES);
     }
     return block;

@@ -8,17 +8,38 @@ static bool read_half(const struct guest_code *code, uint64_t address, uint16_t 
     return true;
 }
 
-static struct instruction marker_instruction(const struct marker *marker)
+static int32_t marker_operand(const struct program *program, const struct marker *marker)
 {
-    static const uint8_t opcodes[] = {[MARKER_GATE] = OP_GATE,
-                                      [MARKER_REGION_BEGIN] = OP_REGION_BEGIN,
-                                      [MARKER_REGION_END] = OP_REGION_END};
-    bool is_gate = marker->kind == MARKER_GATE;
+    unsigned count;
+    switch (marker->kind) {
+    case MARKER_GATE:
+        return (int32_t)(marker->target - marker->address);
+    case MARKER_SPAWN:
+        return (int32_t)(marker - program_markers(program, &count));
+    case MARKER_JOIN:
+    case MARKER_CANCEL:
+        return (int32_t)marker->point;
+    default:
+        return (int32_t)marker->region;
+    }
+}
+
+static struct instruction marker_instruction(const struct program *program,
+                                             const struct marker *marker)
+{
+    static const uint8_t opcodes[] = {
+        [MARKER_GATE] = OP_GATE,
+        [MARKER_REGION_BEGIN] = OP_REGION_BEGIN,
+        [MARKER_REGION_END] = OP_REGION_END,
+        [MARKER_SPAWN] = OP_SPAWN,
+        [MARKER_JOIN] = OP_JOIN,
+        [MARKER_CANCEL] = OP_CANCEL,
+    };
     return (struct instruction){
         .opcode = opcodes[marker->kind],
         .length = MARKER_BYTES,
         .rd = REG_SINK,
-        .immediate = is_gate ? marker->target - marker->address : marker->region,
+        .immediate = marker_operand(program, marker),
     };
 }
 
@@ -33,7 +54,7 @@ static struct instruction instruction_at(void *context, uint64_t pc)
     struct instruction instruction = instruction_decode((uint32_t)high << 16 | low);
     bool is_hint = instruction.opcode == OP_SLTI && instruction.rd == REG_SINK;
     const struct marker *marker = is_hint ? program_marker_at(code->program, pc) : NULL;
-    return marker ? marker_instruction(marker) : instruction;
+    return marker ? marker_instruction(code->program, marker) : instruction;
 }
 
 static bool constant_at(void *context, uint64_t block_pc, uint64_t pc, unsigned reg,

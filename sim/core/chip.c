@@ -3,13 +3,18 @@
 #include "sim/core/interpreter.h"
 #include "sim/core/speculation.h"
 #include "sim/core/turns.h"
+#include "sim/spmt/spmt.h"
 
 #include <errno.h>
 
 static void on_doom(void *context, struct tls_thread *thread)
 {
     struct chip *chip = context;
-    if (!chip_has_stopped(chip))
+    if (chip_has_stopped(chip))
+        return;
+    if (chip->spmt)
+        spmt_send_squash(chip->acting, thread);
+    else
         speculation_send_squash(chip->acting, thread);
 }
 
@@ -46,8 +51,9 @@ static void on_memory_change(void *context, enum space_change change, uint64_t a
 static void build_cores(struct chip *chip)
 {
     const struct config *config = &chip->config;
-    tls_init(&chip->tls, &chip->space, config->cores,
+    tls_init(&chip->tls, &chip->space, MAX(config->cores, config->spmt_threads),
              config->cores * config->l2_size / GRANULE_BYTES, on_doom, chip);
+    dependence_predictor_init(&chip->tls.dependences, config->spmt_dependence_entries);
     code_cache_init(&chip->code, &chip->space, chip->program, &chip->model.core,
                     chip->timed ? config->cores : 0, config->branch_histories);
     chip->cores = g_new0(struct core, config->cores);
@@ -58,6 +64,10 @@ static void build_cores(struct chip *chip)
     program_regions(chip->program, &chip->regions.count);
     chip->regions.clocks = g_new0(struct region_clock, chip->regions.count);
     chip->region_threads = g_new0(struct tls_counts, chip->regions.count);
+    chip->main = &chip->cores[0];
+    chip->spmt = spmt_new(chip);
+    if (chip->spmt)
+        chip->gate_core = NULL;
 }
 
 struct chip *chip_new(const struct chip_launch *launch, GError **error)
@@ -117,6 +127,8 @@ void chip_free(struct chip *chip)
         free_arrivals(chip->cores[id].arrivals);
         core_destroy(&chip->cores[id]);
     }
+    spmt_free(chip->spmt);
+    dependence_predictor_destroy(&chip->tls.dependences);
     free_arrivals(chip->spare_arrivals);
     g_free(chip->cores);
     g_free(chip->regions.clocks);
@@ -156,13 +168,14 @@ void chip_watch(struct chip *chip, struct watcher watcher)
 
 void chip_finish(struct chip *chip)
 {
+    spmt_end_speculation(chip->spmt, chip->cycles);
     for (unsigned id = 0; id < chip->config.cores; id++) {
         struct core *core = &chip->cores[id];
         if (core->thread->speculative)
             speculation_squash(core, SQUASH_EXIT, chip->cycles);
         core_close_accounts(core, chip->cycles);
     }
-    region_clocks_stop(&chip->regions, chip->cycles, chip->cores[0].hart.reg[REG_SP]);
+    region_clocks_stop(&chip->regions, chip->cycles, chip->main->hart.reg[REG_SP]);
 }
 
 void chip_run_functional(struct chip *chip)

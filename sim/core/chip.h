@@ -33,6 +33,8 @@ struct chip {
     struct tls tls;
     struct core *cores;
     struct core *gate_core; /* the one that takes gate markers, if any does */
+    struct core *main;      /* the one that has, or last had, the oldest thread */
+    struct spmt *spmt;      /* NULL unless the program has spawns and they are heeded */
     struct core *acting;    /* whose turn it is */
     bool taking_turn;
     bool threads_have_started; /* another core, or speculation */

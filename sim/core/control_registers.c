@@ -1,6 +1,7 @@
 #include "sim/core/control_registers.h"
 
 #include "sim/core/chip.h"
+#include "sim/spmt/spmt.h"
 
 #include <signal.h>
 
@@ -27,7 +28,7 @@ static struct change change_of(const struct hart *hart, const struct op *op)
 /* The committed fcsr. */
 static struct hart *home_of(const struct chip *chip)
 {
-    struct core *first = &chip->cores[0];
+    struct core *first = chip->main;
     return first->thread->speculative ? &first->thread->checkpoint : &first->hart;
 }
 
@@ -51,6 +52,7 @@ static uint32_t fcsr_of(const struct hart *hart)
 /* Other cores must neither keep the old mode nor bring a cleared flag back. */
 static void set_everywhere(struct chip *chip, uint32_t fcsr)
 {
+    spmt_end_speculation(chip->spmt, chip->acting->now);
     home_of(chip)->fflags = fcsr & FFLAGS_MASK;
     home_of(chip)->frm = fcsr >> FFLAGS_BITS;
     for (unsigned id = 0; id < chip->config.cores; id++)
@@ -90,11 +92,15 @@ bool control_registers_access(struct core *core, const struct op *op)
     if (number < CSR_CYCLE || number > CSR_INSTRET || change.writes)
         return core_fault(core, SIGILL, block_site_pc(core->block, op));
 
+    if (core->spmt && core->thread->speculative)
+        return core_hold(core, USE_COMMIT);
+
     const struct watcher *watcher = &core->chip->watcher;
     uint64_t instructions = core_instructions_so_far(core);
     uint64_t cycle = core->chip->timed ? (uint64_t)core->now : instructions;
     if (number == CSR_INSTRET)
-        core->hart.reg[op->rd] = instructions - core->counts.squashed;
+        core->hart.reg[op->rd] =
+            core->spmt ? spmt_instructions(core->chip->spmt) : instructions - core->counts.squashed;
     else
         core->hart.reg[op->rd] = number == CSR_TIME ? chip_nanoseconds(core->chip, cycle) : cycle;
     if (watcher->counter)

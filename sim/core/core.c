@@ -4,6 +4,7 @@
 #include "sim/core/interpreter.h"
 #include "sim/core/scoreboard.h"
 #include "sim/core/speculation.h"
+#include "sim/spmt/spmt.h"
 
 static void request_bus(void *context, const struct bus_request *request, int64_t cycle)
 {
@@ -44,6 +45,8 @@ static void take_arrival(struct core *core)
     core->now = arrival->cycle;
     if (arrival->is_alarm) {
         chip_ring_alarm(core->chip);
+    } else if (request->command == BUS_MESSAGE && request->message.type >= FIRST_SPMT_MESSAGE) {
+        spmt_take_message(core, &request->message);
     } else if (request->command == BUS_MESSAGE) {
         speculation_take_message(core, request);
     } else {
@@ -73,12 +76,14 @@ bool core_hold(struct core *core, enum cycle_use why)
     core->held = true;
     core->waiting = why;
     core->next = CYCLE_NEVER;
+    if (core->spmt && (why == USE_COMMIT || why == USE_OVERFLOW))
+        spmt_core_is_held(core, why);
     return false;
 }
 
 void core_wake(struct core *core, int64_t now)
 {
-    if (core->next != CYCLE_NEVER || core->phase == PHASE_IDLE)
+    if (core->next != CYCLE_NEVER || core->phase == PHASE_IDLE || core->asleep)
         return;
     core->next = now;
     if (!core->held)
@@ -104,7 +109,8 @@ void core_end_block(struct core *core)
     core->next = core->cycle;
 }
 
-void core_redirect(struct core *core, uint64_t pc, int64_t now, enum cycle_use penalty_use)
+/* Forgets the present block and all that is in flight. */
+static void abandon_block(struct core *core, int64_t now)
 {
     core_retire_partly(core);
     if (core->cycle < now) {
@@ -112,16 +118,71 @@ void core_redirect(struct core *core, uint64_t pc, int64_t now, enum cycle_use p
             now - core->cycle;
         core->cycle = now;
     }
-    unsigned penalty = core->predictor.model.mispredict_penalty;
-    core->counts.cycles[penalty_use] += penalty;
-    core->next = core->cycle += penalty;
-    core->hart.pc = pc;
     core->block = NULL;
     core->link = NULL;
     core->penalty = 0;
-    core->held = false;
+    core->held = core->asleep = core->spawning = false;
     core->fetched_to = 0;
     scoreboard_reset(core);
+}
+
+void core_resume(struct core *core, int64_t now, unsigned penalty, enum cycle_use penalty_use)
+{
+    abandon_block(core, now);
+    core->counts.cycles[penalty_use] += penalty;
+    core->next = core->cycle += penalty;
+}
+
+void core_redirect(struct core *core, uint64_t pc, int64_t now, enum cycle_use penalty_use)
+{
+    core->hart.pc = pc;
+    core_resume(core, now, core->predictor.model.mispredict_penalty, penalty_use);
+}
+
+static void note_next_instruction(struct core *core)
+{
+    if (core->phase == PHASE_RUNNING)
+        core->hart.pc =
+            core->op == core->block->ops ? core->block->pc : block_site_pc(core->block, core->op);
+}
+
+void core_suspend(struct core *core, int64_t now)
+{
+    note_next_instruction(core);
+    abandon_block(core, now);
+    core->phase = PHASE_IDLE;
+    core->next = CYCLE_NEVER;
+    core->waiting = USE_IDLE;
+}
+
+bool core_awaits_loads(const struct core *core)
+{
+    return core->caches.loads_outstanding != 0;
+}
+
+void core_register_times(const struct core *core, struct register_times *times, unsigned delay)
+{
+    times->late = core->late;
+    times->done = core->now;
+    for (uint64_t left = core->late; left; left &= left - 1) {
+        int64_t ready = stamp_cycle(core->times[TIME_OF_VALUE + __builtin_ctzll(left)]);
+        times->ready[__builtin_ctzll(left)] = ready + delay;
+        times->done = MAX(times->done, ready);
+    }
+}
+
+void core_delay_register(struct core *core, unsigned reg, int64_t cycle)
+{
+    core->times[TIME_OF_VALUE + reg] = stamp_at(cycle, FROM_CORE);
+    core->times[TIME_OF_ADDRESS + reg] = stamp_at(cycle, FROM_CORE);
+    core->late |= UINT64_C(1) << reg;
+}
+
+void core_send(struct core *core, struct bus_message message, int64_t cycle)
+{
+    struct bus_request request = {.command = BUS_MESSAGE, .source = core->id, .message = message};
+    core->messages_queued++;
+    chip_request_bus(core->chip, &request, cycle);
 }
 
 bool core_fault(struct core *core, int signal, uint64_t address)
@@ -137,9 +198,7 @@ bool core_fault(struct core *core, int signal, uint64_t address)
 
 void core_interrupt(struct core *core)
 {
-    if (core->phase == PHASE_RUNNING)
-        core->hart.pc =
-            core->op == core->block->ops ? core->block->pc : block_site_pc(core->block, core->op);
+    note_next_instruction(core);
     core_retire_partly(core);
     chip_trap(core->chip, core, &(struct trap){.kind = TRAP_ALARM, .pc = core->hart.pc});
     core_redirect(core, core->hart.pc, core->now, USE_BRANCH);
@@ -153,12 +212,12 @@ void core_close_accounts(struct core *core, int64_t end)
             end - core->cycle;
         return;
     }
-    /* It had run on by itself past the end; issue cycles are the last to be taken back. */
+    /* It had run on by itself past the end; its own stalls are the first to be taken back. */
     uint64_t excess = core->cycle - end;
-    for (unsigned use = USE_BRANCH + 1; use-- > 0;) {
-        uint64_t taken = MIN(excess, core->counts.cycles[use]);
-        core->counts.cycles[use] -= taken;
+    for (unsigned back = 0; back < CYCLE_USES; back++) {
+        uint64_t *cycles = &core->counts.cycles[(USE_BRANCH + CYCLE_USES - back) % CYCLE_USES];
+        uint64_t taken = MIN(excess, *cycles);
+        *cycles -= taken;
         excess -= taken;
     }
-    core->counts.cycles[USE_SQUASHED] -= excess;
 }

@@ -65,6 +65,16 @@ struct speculation {
     uint64_t gate;
 };
 
+/* When the work that a core has begun will be done. */
+struct register_times {
+    uint64_t late; /* a bit for each register that has an entry in `ready` */
+    int64_t done;
+    int64_t ready[REG_COUNT];
+};
+
+/* The types of message below this are speculation.c's. */
+enum { FIRST_SPMT_MESSAGE = 8 };
+
 struct core {
     struct hart hart;
     struct chip *chip;
@@ -86,7 +96,8 @@ struct core {
     int64_t limit;
     int64_t next_arrival;
     enum cycle_use waiting;
-    bool held; /* an operation or a fetch will be tried again after the next arrival */
+    bool held;   /* an operation or a fetch will be tried again after the next arrival */
+    bool asleep; /* and not even then, until the SpMT hardware says so */
 
     bool careful;
     const struct wait *wait; /* the next, when careful */
@@ -98,6 +109,11 @@ struct core {
     struct core_counts counts;
     struct branch_predictor predictor;
     struct tls_thread *thread;
+    struct spmt_thread *spmt; /* NULL unless it has one */
+    uint64_t untouched;       /* registers that the thread has inherited and not yet used */
+    uint64_t saving;          /* pending ones that the present block has yet to save */
+    bool in_prelude;
+    bool spawning;            /* it waits at a spawn that has been allowed */
     struct arrival *arrivals; /* by cycle */
     struct channel *channels; /* from each core */
     unsigned messages_queued; /* that the bus has not yet taken */
@@ -128,6 +144,24 @@ void core_redirect(struct core *core, uint64_t pc, int64_t now, enum cycle_use p
 
 /* Leaves the block for hart.pc at no cost, once its last group has issued. */
 void core_end_block(struct core *core);
+
+/* Goes idle in cycle `now`, or as soon after as it can, with its next instruction in hart.pc. */
+void core_suspend(struct core *core, int64_t now);
+
+/* Starts an idle core at hart.pc, `penalty` cycles after `now`. */
+void core_resume(struct core *core, int64_t now, unsigned penalty, enum cycle_use penalty_use);
+
+/* Whether some register's time is still unknown. The next arrival may change that. */
+bool core_awaits_loads(const struct core *core);
+
+/* For a core that has ended its block and awaits no loads. Adds `delay` to each register's time. */
+void core_register_times(const struct core *core, struct register_times *times, unsigned delay);
+
+/* A register that the present block has not yet used will be ready only in `cycle`. */
+void core_delay_register(struct core *core, unsigned reg, int64_t cycle);
+
+/* The message leaves no earlier than `cycle`. */
+void core_send(struct core *core, struct bus_message message, int64_t cycle);
 
 /* Counts the instructions of the present block that come before `op`. */
 void core_retire_partly(struct core *core);

@@ -2,6 +2,7 @@
 
 #include "sim/core/chip.h"
 #include "sim/core/scoreboard.h"
+#include "sim/spmt/spmt.h"
 
 void front_end_find_block(struct core *core)
 {
@@ -58,12 +59,13 @@ __attribute__((flatten, noinline)) bool front_end_advance(struct core *core)
 
     /* A block with no turn of its own takes one here, so that no loop escapes a resteer. */
     bool fetched = !core->fetched_to && front_end_has_fetched(core, core->block);
-    if (!fetched || !core->block->takes_turns) {
+    bool inherits = core->untouched & core->block->registers.all;
+    if (!fetched || inherits || !core->block->takes_turns) {
         core->next = core->cycle;
         if (core->next > core->limit)
             return false;
         core->now = core->next;
-        if (!fetched && !fetch(core))
+        if ((!fetched && !fetch(core)) || (inherits && !spmt_enter_block(core)))
             return false;
     }
     core->phase = PHASE_RUNNING;

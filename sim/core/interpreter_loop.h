@@ -12,6 +12,7 @@
 #include "sim/core/scoreboard.h"
 #include "sim/core/special.h"
 #include "sim/core/turns.h"
+#include "sim/spmt/spmt.h"
 
 #include <signal.h>
 
@@ -44,7 +45,7 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory,
     bool speculative = PARALLEL && core->caches.order;
     if (speculative && G_LIKELY(hits)) {
         version = version_set_find_recent(&core->thread->versions, address);
-        hits = version != NULL;
+        hits = version && !core_load_needs_admission(core, op, version, address, size);
     }
     if (G_LIKELY(hits)) {
         *value = speculative ? version_read(version, address, size, op->site)
@@ -97,6 +98,7 @@ ALWAYS_INLINE bool cross(struct core *core, const struct block *from, struct blo
         int64_t left = *slack - from->cycles - penalty;
         if (G_UNLIKELY(core->careful | from->late_results) ||
             G_UNLIKELY(core->late & to->touches) || G_UNLIKELY(!front_end_has_fetched(core, to)) ||
+            (PARALLEL && G_UNLIKELY(core->untouched & to->registers.all)) ||
             (G_UNLIKELY(left < 0) && !to->takes_turns))
             return false;
         scoreboard_charge_schedule(core, from);
@@ -255,6 +257,15 @@ run_PROBE:
         core->chip->watcher.probe(core->chip->watcher.context, core, reg[op->rs1], reg[op->rs2]);
     }
     NEXT();
+
+run_SPAWN:
+run_JOIN:
+run_CANCEL:
+    if (TIMED && core->spmt && !(scoreboard_take_turn(core, op) && spmt_run_marker(core, op)))
+        goto stopped;
+    slack = slack_of(core);
+    op++;
+    goto fall_through;
 
 run_GATE:
     if (core == core->chip->gate_core) {

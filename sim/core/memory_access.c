@@ -3,6 +3,7 @@
 #include "isa/semantics.h"
 #include "sim/core/chip.h"
 #include "sim/core/scoreboard.h"
+#include "sim/spmt/spmt.h"
 
 #include <signal.h>
 
@@ -77,6 +78,23 @@ static void write_versions(struct core *core, struct version_span span, uint64_t
                             value >> 8 * span.first_size, core->op->site);
 }
 
+static bool admit_part(struct core *core, struct version *version, uint64_t address, unsigned size)
+{
+    return !version || !core_load_needs_admission(core, core->op, version, address, size) ||
+           spmt_admit_load(core, version, address, size);
+}
+
+static bool admit(struct core *core, struct version_span span, uint64_t address, unsigned size)
+{
+    return admit_part(core, span.first, address, span.first_size) &&
+           admit_part(core, span.second, address + span.first_size, size - span.first_size);
+}
+
+static bool reads_own_bytes(struct version_span span, uint64_t address, unsigned size)
+{
+    return !span.second && !(version_byte_mask(address, size) & ~span.first->written);
+}
+
 ALWAYS_INLINE bool load(struct core *core, struct op *op, uint64_t address, unsigned size,
                         bool past_l1, bool speculative)
 {
@@ -88,14 +106,21 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, uint64_t address, unsi
     if (speculative) {
         span = (struct version_span){version_set_find_recent(&core->thread->versions, address),
                                      NULL, size};
-        hits = hits && span.first;
+        hits =
+            hits && span.first && !core_load_needs_admission(core, op, span.first, address, size);
     }
     if (!hits) {
         if (!core_check_access(core, op, address, size, PAGE_READ))
             return false;
-        if (speculative)
+        if (speculative) {
             span = open_versions(core, address, size);
-        uint64_t stamp = private_caches_load(&core->caches, address, size, past_l1, core->now);
+            if (!admit(core, span, address, size))
+                return false;
+        }
+        uint64_t stamp =
+            (speculative && reads_own_bytes(span, address, size)
+                 ? private_caches_load_own
+                 : private_caches_load)(&core->caches, address, size, past_l1, core->now);
         if (G_UNLIKELY(stamp == STAMP_REFUSED))
             return core_hold_for_caches(core);
         if (past_l1)
@@ -120,6 +145,14 @@ LOAD_VARIANT(core_load_past_l1, true, false)
 LOAD_VARIANT(core_load_version, false, true)
 LOAD_VARIANT(core_load_version_past_l1, true, true)
 
+static bool note_store(struct core *core, const struct op *op, uint64_t address)
+{
+    if (core->saving >> op->rs2 & 1 ||
+        dependence_predictor_produces(&core->chip->tls.dependences, op->site))
+        spmt_stored(core, address);
+    return true;
+}
+
 __attribute__((flatten, noinline)) bool core_store(struct core *core, struct op *op,
                                                    uint64_t address, unsigned size, uint64_t value)
 {
@@ -130,6 +163,10 @@ __attribute__((flatten, noinline)) bool core_store(struct core *core, struct op 
     if (speculative || !cache_is_hot(&core->caches.l2, address, size)) {
         if (!core_check_access(core, op, address, size, PAGE_WRITE))
             return false;
+        if (G_UNLIKELY(core->in_prelude)) {
+            spmt_predict_store(core, address, size, value);
+            return true;
+        }
         struct version_span span = {0};
         if (speculative)
             span = open_versions(core, address, size);
@@ -137,12 +174,12 @@ __attribute__((flatten, noinline)) bool core_store(struct core *core, struct op 
             return core_hold_for_caches(core);
         if (speculative) {
             write_versions(core, span, address, size, value);
-            return true;
+            return note_store(core, op, address);
         }
         chip_watch_store(chip, op, address, size, value);
     }
     bytes_write(chip->space.base + address, size, value);
     if (chip->tls.store.live)
         version_store_written(&chip->tls.store, address, size, VIOLATION_STORE, op->site);
-    return true;
+    return note_store(core, op, address);
 }

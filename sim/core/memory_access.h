@@ -24,5 +24,15 @@ static inline bool core_check_access(struct core *core, struct op *op, uint64_t 
            core_access_fault(core, op, address, access);
 }
 
+/* Whether the SpMT hardware has to see a speculative load before it is made. */
+static inline bool core_load_needs_admission(const struct core *core, const struct op *op,
+                                             const struct version *version, uint64_t address,
+                                             unsigned size)
+{
+    return version_unsettled(version, address, size) &&
+           (version->deferred ||
+            dependence_predictor_holds(&core->chip->tls.dependences, op->site));
+}
+
 /* Holds the operation that the caches have refused. */
 bool core_hold_for_caches(struct core *core);

@@ -8,6 +8,6 @@ core_dep = declare_dependency(
     'interpret_functional.c', 'interpret_parallel.c', 'interpret_timed.c',
     'interpret_watched.c', 'machine_model.c',
     'memory_access.c', 'region_clocks.c', 'scoreboard.c', 'special.c', 'speculation.c', 'traps.c',
-    'turns.c',
+    'storage.c', 'turns.c', spmt_sources,
     c_args: interpreter_args, dependencies: core_needs),
   dependencies: core_needs)

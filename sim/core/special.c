@@ -6,6 +6,7 @@
 #include "sim/core/memory_access.h"
 #include "sim/core/scoreboard.h"
 #include "sim/core/speculation.h"
+#include "sim/spmt/spmt.h"
 
 #include <signal.h>
 
@@ -143,7 +144,9 @@ static bool run_irrevocable(struct core *core, struct op *op)
 static bool run_marker(struct core *core, const struct op *op)
 {
     struct chip *chip = core->chip;
-    if (core->id != 0 || core->thread->speculative)
+    if (core->spmt && core->thread->speculative)
+        spmt_defer_region_marker(core, op);
+    if (core != chip->main || core->thread->speculative)
         return true;
     region_clocks_mark(&chip->regions, op->immediate, op->code == OP_REGION_BEGIN, core->now,
                        core->hart.reg[REG_SP]);
@@ -168,7 +171,8 @@ static bool run(struct core *core, struct op *op)
     case OP_CSRRCI:
         return control_registers_access(core, op);
     default:
-        if (op->code >= OP_SPEC_CORES && op->code <= OP_SEND2 && core->chip->speculates)
+        if (op->code >= OP_SPEC_CORES && op->code <= OP_SEND2 && core->chip->speculates &&
+            !core->spmt)
             return speculation_run(core, op);
         return run_irrevocable(core, op);
     }

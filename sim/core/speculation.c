@@ -2,6 +2,7 @@
 
 #include "sim/core/chip.h"
 #include "sim/core/control_registers.h"
+#include "sim/core/storage.h"
 
 enum message_type { MESSAGE_WORDS, MESSAGE_TOKEN, MESSAGE_RESTEER, MESSAGE_SQUASH };
 
@@ -10,11 +11,8 @@ enum { WORD_BYTES = 8, RESTEER_BYTES = 2 * WORD_BYTES };
 
 static void send_message(struct core *core, struct bus_message message)
 {
-    if (!message.targets)
-        return;
-    struct bus_request request = {.command = BUS_MESSAGE, .source = core->id, .message = message};
-    core->messages_queued++;
-    chip_request_bus(core->chip, &request, core->now + 1);
+    if (message.targets)
+        core_send(core, message, core->now + 1);
 }
 
 void speculation_send_squash(struct core *sender, const struct tls_thread *thread)
@@ -34,7 +32,7 @@ static void begin(struct core *core, uint64_t rank)
     core->chip->threads_have_started = true;
     control_registers_inherit(core);
     tls_enter(core->thread, rank, &core->hart);
-    private_caches_begin(&core->caches, core->thread->versions.order);
+    storage_switch(core, core->now);
     speculation->cycle = core->cycle;
     speculation->executed = core->counts.executed;
     memcpy(speculation->cycles, core->counts.cycles, sizeof speculation->cycles);
@@ -54,7 +52,7 @@ void speculation_squash(struct core *core, enum squash_cause cause, int64_t now)
     /* Flags that it raised must not reach fcsr. */
     core->hart = core->thread->checkpoint;
     control_registers_inherit(core);
-    private_caches_squash(&core->caches);
+    storage_squash(core->chip, core->thread);
     tls_squash(&core->chip->tls, core->thread, cause, lost);
 }
 
@@ -89,17 +87,6 @@ static void overtake_older_threads(struct core *core)
     }
 }
 
-static void report_commit(const struct watcher *watcher, const struct tls_thread *thread)
-{
-    if (!watcher->commit)
-        return;
-    for (const struct version *version = thread->versions.versions; version;
-         version = version->next_owned) {
-        if (version->written)
-            watcher->commit(watcher->context, version->granule << GRANULE_SHIFT, version->written);
-    }
-}
-
 static void commit_if_allowed(struct core *core)
 {
     struct tls_thread *thread = core->thread;
@@ -109,11 +96,9 @@ static void commit_if_allowed(struct core *core)
     if (thread->doomed)
         return;
     core->speculation.has_token = false;
-    report_commit(&core->chip->watcher, thread);
     control_registers_merge_flags(core);
     control_registers_inherit(core);
-    tls_commit(&core->chip->tls, thread);
-    private_caches_commit(&core->caches, core->now);
+    storage_commit(core->chip, thread, core->now);
 }
 
 /* The instruction ends its block, and the thread starts with the next. */

@@ -1,6 +1,7 @@
 /* Between the cores and the Linux process. A functional run takes each instruction for a cycle. */
 #include "sim/core/chip.h"
 #include "sim/core/speculation.h"
+#include "sim/spmt/spmt.h"
 
 /* SystemC's time, in picoseconds, ends soon after this: about 200 days. */
 #define LAST_NANOSECOND (UINT64_MAX / 1100)
@@ -29,17 +30,22 @@ static void set_alarm(struct chip *chip, int64_t earliest)
         return;
     chip->alarm = cycle;
     if (chip->timed)
-        chip_expect(chip, &chip->cores[0], cycle)->is_alarm = true;
+        chip_expect(chip, chip->main, cycle)->is_alarm = true;
 }
 
 void chip_ring_alarm(struct chip *chip)
 {
-    struct core *core = &chip->cores[0];
+    struct core *core = chip->acting;
     int64_t now = present_cycle(chip, core);
     if (now < chip->alarm)
         return;
     chip->alarm = CYCLE_NEVER;
     if (now < next_expiry(chip)) {
+        set_alarm(chip, now + 1);
+        return;
+    }
+    spmt_end_speculation(chip->spmt, now);
+    if (core != chip->main) {
         set_alarm(chip, now + 1);
         return;
     }

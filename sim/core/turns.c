@@ -38,7 +38,9 @@ static void stop_in_deadlock(struct chip *chip)
         if (chip->cores[id].now >= chip->acting->now)
             chip->acting = &chip->cores[id];
     }
-    chip_stop(chip, (struct ending){.outcome = OUTCOME_DEADLOCK, .pc = chip->cores[0].block->pc});
+    chip_stop(chip, (struct ending){.outcome = OUTCOME_DEADLOCK,
+                                    .pc = chip->main->block ? chip->main->block->pc
+                                                            : chip->main->hart.pc});
 }
 
 int64_t chip_run(struct chip *chip, int64_t until)

@@ -13,8 +13,12 @@ struct watcher {
     void (*commit)(void *context, uint64_t address, uint64_t bytes);
     /* The HINT `slt x0, rs1, rs2`, in a functional run; core->op is that instruction. */
     void (*probe)(void *context, struct core *core, uint64_t first, uint64_t second);
-    /* core->op is a marker that core 0 has reached outside speculation. */
+    /* core->op is a marker that the main core has reached outside speculation. */
     void (*marker)(void *context, struct core *core);
+    /* An SpMT thread has ended, after that many instructions of the timed program, and memory is as
+     * it left it. `spawn` is NULL for the first thread. */
+    void (*retire)(void *context, const struct hart *hart, uint64_t instructions,
+                   const struct marker *spawn);
     /* A counter has been read into `value`, which this may replace. */
     void (*counter)(void *context, struct core *core, uint64_t *value);
     /* A change that no store made. */

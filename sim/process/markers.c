@@ -42,30 +42,35 @@ static unsigned region_of(struct program *program, GHashTable *known,
 }
 
 static bool add_marker(struct program *program, GHashTable *known,
-                       const struct marker_record *record, const char *file, GError **error)
+                       const struct marker_record *record, struct marker_thread thread,
+                       const char *file, GError **error)
 {
     if (record->address == 0) /* the linker discarded its code */
         return true;
-    if (record->kind < MARKER_GATE || record->kind > MARKER_REGION_END ||
-        record->scheme > SCHEME_SPICE)
+    bool of_thread = record->kind >= MARKER_SPAWN && record->kind <= MARKER_CANCEL;
+    bool leads = record->kind == MARKER_GATE || record->kind == MARKER_SPAWN;
+    if (record->kind < MARKER_GATE || record->kind > MARKER_CANCEL ||
+        record->scheme > SCHEME_SPMT || thread.kind >= THREAD_KINDS ||
+        of_thread != (record->format == MARKER_THREAD_FORMAT))
         return program_refuse(program, error,
                               "bad marker table: unknown kind %u or scheme %u at 0x%" PRIx64,
                               record->kind, record->scheme, record->address);
     struct marker marker = {
         .kind = record->kind,
         .address = record->address + program->bias,
-        .target = record->kind == MARKER_GATE ? record->target + program->bias : 0,
+        .target = leads ? record->target + program->bias : 0,
         .live_outs = record->kind == MARKER_REGION_END ? record->target : 0,
+        .point = thread.point,
+        .thread_kind = thread.kind,
     };
     if (!holds_hint(program, &marker))
         return program_refuse(program, error,
                               "bad marker table: no marker instruction of kind %u at 0x%" PRIx64,
                               record->kind, record->address);
-    if (marker.kind == MARKER_GATE &&
-        (marker.target % 2 || !program_code_at(program, marker.target, 2)))
+    if (leads && (marker.target % 2 || !program_code_at(program, marker.target, 2)))
         return program_refuse(program, error,
-                              "bad marker table: the gate at 0x%" PRIx64 " leads outside the code",
-                              record->address);
+                              "bad marker table: the %s at 0x%" PRIx64 " leads outside the code",
+                              of_thread ? "spawn" : "gate", record->address);
     marker.region = region_of(program, known, record, file);
     g_array_append_val(program->markers, marker);
     return true;
@@ -78,17 +83,19 @@ static bool read_records(struct program *program, GHashTable *known, const char 
     for (size_t at = 0; at < size; at += record.size) {
         record = (struct marker_record){0};
         memcpy(&record, bytes + at, MIN(sizeof record, size - at));
-        if (record.format > MARKER_FORMAT)
+        if (record.format > MARKER_THREAD_FORMAT)
             return program_refuse(program, error,
                                   "its marker table has format %u, but this simulator reads only "
-                                  "format %u; rebuild it with the matching spmtcc",
-                                  record.format, MARKER_FORMAT);
-        if (record.format != MARKER_FORMAT || record.size <= sizeof record ||
-            record.size > size - at || record.size % RECORD_ALIGNMENT ||
-            bytes[at + record.size - 1] != '\0')
+                                  "formats up to %u; rebuild it with the matching spmtcc",
+                                  record.format, MARKER_THREAD_FORMAT);
+        struct marker_thread thread = {0};
+        size_t name = sizeof record + (record.format == MARKER_THREAD_FORMAT ? sizeof thread : 0);
+        if (record.format < MARKER_FORMAT || record.size <= name || record.size > size - at ||
+            record.size % RECORD_ALIGNMENT || bytes[at + record.size - 1] != '\0')
             return program_refuse(program, error, "bad marker table: malformed record at byte %zu",
                                   at);
-        if (!add_marker(program, known, &record, bytes + at + sizeof record, error))
+        memcpy(&thread, bytes + at + sizeof record, name - sizeof record);
+        if (!add_marker(program, known, &record, thread, bytes + at + name, error))
             return false;
     }
     return true;
@@ -128,6 +135,12 @@ bool program_read_markers(struct program *program, GError **error)
     g_array_sort(program->markers, compare_markers);
     drop_repeats(program->markers);
     return true;
+}
+
+const struct marker *program_markers(const struct program *program, unsigned *count)
+{
+    *count = program->markers->len;
+    return (const struct marker *)program->markers->data;
 }
 
 const struct marker *program_marker_at(const struct program *program, uint64_t address)

@@ -22,7 +22,7 @@ struct address_range {
 
 struct source_line {
     const char *file; /* without the folder it was compiled in; NULL when unknown */
-    unsigned line;
+    unsigned line, column;
 };
 
 /* The code between the begin and end markers of one source location. */
@@ -36,8 +36,10 @@ struct marker {
     enum marker_kind kind;
     unsigned region; /* index into program_regions */
     uint64_t address;
-    uint64_t target;    /* of a gate */
+    uint64_t target;    /* of a gate or a spawn */
     uint64_t live_outs; /* of a region's end, for marker_live_out */
+    uint32_t point;     /* of a spawn, join or cancel */
+    enum thread_kind thread_kind;
 };
 
 /* Refuses, naming the cause, whatever cannot be run. Strings live as long as the program. */
@@ -47,6 +49,8 @@ void program_close(struct program *program);
 /* NULL when there is none. */
 const struct function_symbol *program_function_at(struct program *program, uint64_t address);
 const struct function_symbol *program_function_named(struct program *program, const char *name);
+/* In order of address. */
+const struct marker *program_markers(const struct program *program, unsigned *count);
 const struct marker *program_marker_at(const struct program *program, uint64_t address);
 
 /* The address_range of each variable whose name starts with `prefix`. The caller frees the array.

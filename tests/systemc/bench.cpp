@@ -59,6 +59,22 @@ void Bench::run(int64_t cycles)
     }
 }
 
+void Bench::run_thread(unsigned core, unsigned thread)
+{
+    threads_[thread].order = threads_[thread].id = thread;
+    private_caches_switch(&caches_[core], thread ? &threads_[thread] : nullptr, now_);
+}
+
+void Bench::commit(unsigned core, unsigned thread)
+{
+    private_caches_commit(&caches_[core], &threads_[thread], now_);
+}
+
+void Bench::squash(unsigned core, unsigned thread)
+{
+    private_caches_squash(&caches_[core], &threads_[thread]);
+}
+
 void Bench::start_load(unsigned core, uint64_t address)
 {
     assert_true(private_caches_load(&caches_[core], address, 8, false, now_) != STAMP_REFUSED);
@@ -74,12 +90,13 @@ void Bench::send(unsigned core, uint64_t targets, unsigned bytes)
     interconnect_.cores[core].request(request, now_ + 1);
 }
 
-int64_t Bench::load(unsigned core, uint64_t address)
+int64_t Bench::load(unsigned core, uint64_t address, bool own_bytes)
 {
     settle();
     int64_t issued = now_;
     size_t earlier = arrivals.size();
-    uint64_t stamp = private_caches_load(&caches_[core], address, 8, false, issued);
+    uint64_t stamp = (own_bytes ? private_caches_load_own
+                                : private_caches_load)(&caches_[core], address, 8, false, issued);
     settle();
     return (stamp < STAMP_PENDING ? stamp_cycle(stamp) : arrivals.at(earlier).cycle) - issued;
 }

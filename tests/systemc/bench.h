@@ -36,11 +36,16 @@ public:
     int64_t now() const { return now_; }
     void run(int64_t cycles);
 
+    // A thread's number is its order; 0 is not speculative.
+    void run_thread(unsigned core, unsigned thread);
+    void commit(unsigned core, unsigned thread);
+    void squash(unsigned core, unsigned thread);
+
     void start_load(unsigned core, uint64_t address);
     void send(unsigned core, uint64_t targets, unsigned bytes);
 
     // These run until the bus is quiet again. A load gives its latency.
-    int64_t load(unsigned core, uint64_t address);
+    int64_t load(unsigned core, uint64_t address, bool own_bytes = false);
     void store(unsigned core, uint64_t address);
     void settle() { run(1000); }
 
@@ -54,6 +59,7 @@ private:
     spmt::Timebase time_;
     spmt::Interconnect interconnect_;
     std::vector<private_caches> caches_;
+    std::map<unsigned, version_set> threads_;
     std::multimap<int64_t, Arrival> on_their_way_;
     int64_t now_ = 0;
 };

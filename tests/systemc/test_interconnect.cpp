@@ -142,7 +142,7 @@ TEST(a_speculative_write_invalidates_only_younger_threads)
 {
     Machine machine;
     for (unsigned core = 0; core < 3; core++) {
-        machine.caches(core).order = core;
+        machine.run_thread(core, core);
         machine.load(core, A);
     }
     machine.store(1, A);
@@ -152,7 +152,7 @@ TEST(a_speculative_write_invalidates_only_younger_threads)
     assert_int_equal(machine.transfers_of_a_store(1), 1);
 
     uint64_t before = machine.arbiter().busy_cycles;
-    private_caches_commit(&machine.caches(1), machine.now());
+    machine.commit(1, 1);
     machine.settle();
     assert_int_equal(machine.arbiter().busy_cycles - before, 1);
     assert_int_equal(machine.state(0, A), INVALID);
@@ -163,12 +163,12 @@ TEST(a_copy_from_before_its_thread_cannot_stand_for_a_predecessors_version)
 {
     Machine machine;
     machine.load(2, A);
-    private_caches_begin(&machine.caches(1), 1);
+    machine.run_thread(1, 1);
     machine.store(1, A);
     machine.load(3, A);
     for (unsigned core : {2, 3}) {
         assert_int_equal(machine.load(core, A), L1_HIT);
-        private_caches_begin(&machine.caches(core), core);
+        machine.run_thread(core, core);
         assert_int_equal(machine.load(core, A), CACHE_TO_CACHE);
     }
 }
@@ -176,12 +176,12 @@ TEST(a_copy_from_before_its_thread_cannot_stand_for_a_predecessors_version)
 TEST(a_squash_drops_written_lines_and_keeps_those_only_read)
 {
     Machine machine;
-    machine.caches(1).order = 1;
+    machine.run_thread(1, 1);
     machine.load(1, A);
     machine.load(1, A + LINE);
     machine.store(1, A);
     private_caches_store(&machine.caches(1), A + 2 * LINE, 8, machine.now());
-    private_caches_squash(&machine.caches(1));
+    machine.squash(1, 1);
     assert_int_equal(machine.load(1, A), L3_HIT);
     assert_int_equal(machine.load(1, A + LINE), L1_HIT);
     assert_int_equal(machine.state(1, A + 2 * LINE), INVALID); // its answer came late
@@ -191,13 +191,62 @@ TEST(a_set_full_of_speculative_lines_refuses_more_until_the_commit)
 {
     Machine machine;
     private_caches &caches = machine.caches(1);
-    caches.order = 1;
+    machine.run_thread(1, 1);
     for (uint64_t way = 0; way < 8; way++)
         machine.load(1, A + way * SAME_L2_SET);
     assert_true(private_caches_load(&caches, A + 8 * SAME_L2_SET, 8, false, machine.now()) ==
                 STAMP_REFUSED);
-    private_caches_commit(&caches, machine.now());
+    machine.commit(1, 1);
     assert_int_equal(machine.load(1, A + 8 * SAME_L2_SET), FROM_DRAM);
+}
+
+TEST(a_threads_own_bytes_outlive_an_older_threads_invalidation)
+{
+    Machine machine;
+    machine.run_thread(1, 1);
+    machine.load(1, A);
+    machine.store(1, A);
+    machine.store(0, A + 8);
+    assert_int_equal(machine.load(1, A, true), L1_HIT);
+    assert_int_equal(machine.transfers_of_a_store(1), 0);
+    assert_int_equal(machine.transfers_of_a_store(0), 0);
+    assert_int_equal(machine.load(1, A + 8), CACHE_TO_CACHE);
+}
+
+TEST(a_version_is_forwarded_while_its_core_runs_another_thread)
+{
+    Machine machine;
+    machine.run_thread(1, 1);
+    machine.store(1, A);
+    machine.run_thread(1, 3);
+    machine.run_thread(2, 2);
+    assert_int_equal(machine.load(2, A), CACHE_TO_CACHE);
+}
+
+TEST(an_older_thread_cannot_use_the_line_that_a_younger_one_wrote_on_its_core)
+{
+    Machine machine;
+    machine.run_thread(1, 2);
+    machine.load(1, A);
+    machine.load(1, A + LINE);
+    machine.store(1, A);
+    machine.run_thread(1, 1);
+    assert_int_equal(machine.load(1, A), L3_HIT);
+    assert_int_equal(machine.load(1, A + LINE), L1_HIT);
+}
+
+TEST(each_version_of_a_line_takes_a_way)
+{
+    Machine machine;
+    for (unsigned thread = 1; thread <= 8; thread++) {
+        machine.run_thread(1, thread);
+        machine.store(1, A);
+    }
+    machine.run_thread(1, 9);
+    assert_true(private_caches_store(&machine.caches(1), A, 8, machine.now()) == STAMP_REFUSED);
+    assert_int_equal(private_caches_blockers(&machine.caches(1)), 0x1fe);
+    machine.squash(1, 8);
+    machine.store(1, A);
 }
 
 // A user's memory, which takes one request at a time for 50 cycles, in each way that the base

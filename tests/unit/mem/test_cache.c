@@ -66,10 +66,10 @@ TEST(pinned_lines_are_never_victims)
     struct shared_cache *cache = cache_new();
     for (uint64_t i = 0; i < WAYS; i++) {
         hits(cache, i * SAME_SET);
-        cache_find(&cache->tags, i * SAME_SET)->pins = 1;
+        cache_find(&cache->tags, i * SAME_SET)->pinned = true;
     }
     assert_null(cache_victim(&cache->tags, 0));
-    cache_find(&cache->tags, 2 * SAME_SET)->pins = 0;
+    cache_find(&cache->tags, 2 * SAME_SET)->pinned = false;
     assert_ptr_equal(cache_victim(&cache->tags, 0), cache_find(&cache->tags, 2 * SAME_SET));
     cache_free(cache);
 }

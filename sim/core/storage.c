@@ -1,0 +1,50 @@
+#include "sim/core/storage.h"
+
+void storage_switch(struct core *core, int64_t now)
+{
+    private_caches_switch(&core->caches, core->thread->speculative ? &core->thread->versions : NULL,
+                          now);
+}
+
+void storage_reorder(struct chip *chip)
+{
+    for (unsigned id = 0; id < chip->config.cores; id++) {
+        struct private_caches *caches = &chip->cores[id].caches;
+        if (caches->self)
+            caches->order = chip->tls.threads[__builtin_ctzll(caches->self)].versions.order;
+    }
+}
+
+static void report_commit(const struct watcher *watcher, const struct tls_thread *thread)
+{
+    if (!watcher->commit)
+        return;
+    for (const struct version *version = thread->versions.versions; version;
+         version = version->next_owned) {
+        if (version->written)
+            watcher->commit(watcher->context, version->granule << GRANULE_SHIFT, version->written);
+    }
+}
+
+void storage_commit(struct chip *chip, struct tls_thread *thread, int64_t now)
+{
+    report_commit(&chip->watcher, thread);
+    tls_commit(&chip->tls, thread);
+    for (unsigned id = 0; id < chip->config.cores; id++) {
+        if (chip->cores[id].caches.pinning >> thread->id & 1)
+            private_caches_commit(&chip->cores[id].caches, &thread->versions, now);
+    }
+}
+
+void storage_squash(struct chip *chip, const struct tls_thread *thread)
+{
+    for (unsigned id = 0; id < chip->config.cores; id++) {
+        if (chip->cores[id].caches.pinning >> thread->id & 1)
+            private_caches_squash(&chip->cores[id].caches, &thread->versions);
+    }
+}
+
+uint64_t storage_blockers(const struct core *core)
+{
+    return private_caches_blockers(&core->caches);
+}

@@ -1,0 +1,48 @@
+/* A thread gains if its parent has far to go to the join, and it has work to do meanwhile. */
+#include "sim/spmt/thread.h"
+
+enum { MOST_GAIN = 4, SMALL_LOSS = -1, LOSS = -2, SQUASH_LOSS = -3 };
+
+static void score(struct spmt *spmt, const struct spmt_thread *thread, int points)
+{
+    throttle_score(&spmt->throttle, thread_throttle_key(spmt, thread), points);
+}
+
+void score_commit(struct spmt *spmt, const struct spmt_thread *thread)
+{
+    uint64_t least = spmt->chip->config.spmt_throttle_distance;
+    uint64_t distance = spmt->retired - thread->spawned_at;
+    bool stopped = thread->waited || thread->state >= THREAD_WAITING;
+    bool fruitless = stopped && !thread->has_children && 2 * thread_instructions(thread) < least;
+    score(spmt, thread,
+          distance < least || fruitless ? LOSS : (int)MIN(distance / least, MOST_GAIN));
+}
+
+/* One that merely found no core in time is not to blame. */
+static bool was_too_near(const struct spmt *spmt, const struct spmt_thread *thread)
+{
+    const struct spmt_thread *predecessor = thread_at(thread->place.older);
+    uint64_t here =
+        thread_instructions(predecessor) + (predecessor->tls->speculative ? 0 : spmt->retired);
+    return thread->parent == predecessor->serial &&
+           here - thread->spawned_at < spmt->chip->config.spmt_throttle_distance;
+}
+
+void score_squash(struct spmt *spmt, const struct spmt_thread *thread, enum squash_cause cause)
+{
+    switch (cause) {
+    case SQUASH_CANCEL:
+        score(spmt, thread, thread->has_started ? LOSS : SMALL_LOSS);
+        break;
+    case SQUASH_UNSTARTED:
+        score(spmt, thread, was_too_near(spmt, thread) ? LOSS : 0);
+        break;
+    case SQUASH_CONFLICT:
+    case SQUASH_REGISTER:
+    case SQUASH_VALUE:
+        score(spmt, thread, SQUASH_LOSS);
+        break;
+    default:
+        break;
+    }
+}
