@@ -7,6 +7,7 @@ llvm = declare_dependency(compile_args: ['-isystem', llvm_folders[1]],
   dependencies: meson.get_compiler('cpp').find_library('LLVM-19', dirs: llvm_folders[2]))
 spmtcc_clang = find_program('clang-19')
 
+subdir('dependence')
 subdir('runtime')
 
 compiler_needs = [glib, jansson, libm, libyaml, llvm]
@@ -46,6 +47,8 @@ compiler_library = static_library('compiler',
   'profile/instrument.c',
   'profile/keys.c',
   'profile/profile.c',
+  'profile/reader.c',
+  'profile/scope_rows.c',
   'spice/chunk.c',
   'spice/forwarding.c',
   'spice/gate.c',
@@ -55,6 +58,7 @@ compiler_library = static_library('compiler',
   'spice/silent_stores.c',
   'spice/spice.c',
   'spice/threads.c',
+  dependence_sources,
   runtime_object,
   c_args: '-DSPMT_CLANG="@0@"'.format(spmtcc_clang.full_path()),
   # Under the sanitizers, GCC takes the unions in LLVM's inlined containers for uninitialised.

@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* JSON: the format, and the program's functions in the order in which their blocks are numbered. */
+/* JSON: the format, and the program's functions in the order in which their blocks are numbered.
+ * With "steps", source columns number the instructions of each block. */
 #define PROBE_SECTION ".spmt.probes"
 
 enum { PROBE_FORMAT = 1, PROFILE_FORMAT = 1, PROFILE_SECTION_VERSION = 1 };
@@ -62,3 +63,46 @@ static inline uint64_t *profile_field_of(struct loop_profile *profile, size_t fi
 {
     return (uint64_t *)((char *)profile + profile_fields[field].offset);
 }
+
+/* A scope is the body of a function or loop, and goes by its first block. A step of it goes by a
+ * block and an index. */
+enum step_kind {
+    /* The index is 1 + the instruction's place in its block, which the instrumenter gives it as
+     * its source column; 0 if unknown. */
+    STEP_ACCESS,
+    STEP_CALL, /* as in PROBE_CALL */
+    STEP_LOOP,
+    STEP_RETURN, /* what follows the function */
+    STEP_NONE,   /* the producer of what a system call or an atomic operation waits for */
+    STEP_KINDS
+};
+
+static const char *const step_kind_names[STEP_KINDS] = {"access", "call", "loop", "return", "none"};
+
+struct flow_profile {
+#define COUNT(name) uint64_t name;
+#include "isa/flow_profile.def"
+};
+
+struct length_profile {
+    uint64_t classes[PROFILE_LENGTH_CLASSES]; /* runs, by length_class */
+    uint64_t instructions;                    /* of them all */
+};
+
+static inline unsigned length_class(uint64_t length)
+{
+    unsigned digits = 63 - __builtin_clzll(length | 1);
+    return digits < PROFILE_LENGTH_CLASSES ? digits : PROFILE_LENGTH_CLASSES - 1;
+}
+
+static inline void length_profile_add(struct length_profile *profile, uint64_t length)
+{
+    profile->classes[length_class(length)]++;
+    profile->instructions += length;
+}
+
+struct scope_profile {
+    struct length_profile lengths;
+    uint64_t outermost_runs, outermost_instructions; /* inside no other run of the scope */
+    uint64_t watched; /* the runs that the watched ones stand for; 0 if its flows are left out */
+};

@@ -11,8 +11,7 @@ static bool is_float(LLVMValueRef value)
     return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
 }
 
-/* Whether it becomes no machine instruction of its own. */
-static bool is_free(LLVMValueRef instruction)
+bool cost_is_free(LLVMValueRef instruction)
 {
     switch (ir_opcode(instruction)) {
     case LLVMPHI:
@@ -76,7 +75,7 @@ struct cost cost_of_block(const struct machine *machine, LLVMBasicBlockRef block
             void *operand = g_hash_table_lookup(ready, LLVMGetOperand(instruction, i));
             cycle = MAX(cycle, GPOINTER_TO_UINT(operand));
         }
-        if (!is_free(instruction)) {
+        if (!cost_is_free(instruction)) {
             cycle += latency(machine, instruction);
             cost.instructions++;
         }

@@ -11,3 +11,5 @@ struct cost {
 
 /* One run of the block, without what it calls. */
 struct cost cost_of_block(const struct machine *machine, LLVMBasicBlockRef block);
+/* Whether it becomes no machine instruction of its own. */
+bool cost_is_free(LLVMValueRef instruction);

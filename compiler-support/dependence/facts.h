@@ -48,6 +48,7 @@ struct dependence {
     double lag;
     /* The share of those runs whose first value was the one before, or a constant stride on. */
     double predictable;
+    LLVMValueRef variable; /* the global that all of it goes through, if that is known */
     const char *store_place, *load_place; /* FILE:LINE or a library's function, for reports */
 };
 
@@ -57,11 +58,12 @@ struct scope {
     const struct scope *outer; /* in the same function, or NULL */
     bool is_measured;          /* the profile reached it */
     bool is_recursive;         /* its function may call itself, directly or not */
-    double runs;               /* in the whole run, recursive ones too; 0 if not measured */
-    double trips;              /* for each invocation of a loop; 1 for a function */
-    double share;              /* of the whole run that passes inside it; 0 if not measured */
-    struct lengths lengths;    /* of one run */
-    GArray *dependences;       /* of struct dependence */
+    double runs;  /* in the whole run, recursive ones too; with a profile, 0 if not measured */
+    double trips; /* for each invocation of a loop; 1 for a function */
+    double share; /* of the whole run that passes inside it */
+    double outermost_length; /* the mean of the runs that lie inside no other run of it */
+    struct lengths lengths;  /* of one run */
+    GArray *dependences;     /* of struct dependence */
 };
 
 struct facts;
@@ -71,6 +73,8 @@ struct facts *facts_new(LLVMModuleRef module, struct analysis *analysis,
                         const struct profile *profile, const struct machine *machine);
 void facts_free(struct facts *facts);
 
+/* The length of the whole run. */
+double facts_instructions(const struct facts *facts);
 const struct scope *facts_of_function(const struct facts *facts, LLVMValueRef function);
 /* The innermost scope that holds the block: for a header, its own loop. */
 const struct scope *facts_scope_of(const struct facts *facts, LLVMBasicBlockRef block);
@@ -89,6 +93,9 @@ double facts_block_length(const struct facts *facts, LLVMBasicBlockRef block);
 const struct lengths *facts_call_lengths(const struct facts *facts, LLVMValueRef instruction);
 /* The mean length of any instruction: 0 for a phi, 1 for most, and all of a call. */
 double facts_instruction_length(const struct facts *facts, LLVMValueRef instruction);
+
+/* The scopes that take a thousandth of the run, with their dependences. Call it before any edit. */
+char *facts_describe(const struct facts *facts);
 
 typedef struct facts Facts;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Facts, facts_free)

@@ -1,12 +1,13 @@
 #include "compiler-support/profile/instrument.h"
 
 #include "compiler-support/error.h"
+#include "compiler-support/loops/words.h"
 #include "compiler-support/profile/keys.h"
 #include "compiler-support/spice/spice.h"
-#include "compiler-support/spice/words.h"
 #include "isa/probe.h"
 
 #include <jansson.h>
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 /* What is known of a loop before any probe has blurred the analyses. */
@@ -80,23 +81,11 @@ static LLVMValueRef behind_call(LLVMValueRef call)
     return LLVMBuildBr(builder, to);
 }
 
-/* A tail call stays one, as the program may rely on that for its stack. */
-static bool is_tail_call(LLVMValueRef call)
+static void probe_calls(const struct instrumenter *instrumenter, LLVMBasicBlockRef block)
 {
-    return LLVMIsACallInst(call) && LLVMIsTailCall(call) &&
-           LLVMIsAReturnInst(LLVMGetNextInstruction(call));
-}
-
-static void probe_calls(const struct instrumenter *instrumenter, GPtrArray *instructions)
-{
-    LLVMBasicBlockRef block = NULL;
-    unsigned place = 0;
-    for (guint i = 0; i < instructions->len; i++) {
-        LLVMValueRef call = instructions->pdata[i];
-        if (!ir_is_call(call) || is_tail_call(call))
-            continue;
-        place = LLVMGetInstructionParent(call) == block ? place + 1 : 0;
-        block = LLVMGetInstructionParent(call);
+    g_autoptr(GPtrArray) calls = keys_calls(block);
+    for (guint place = 0; place < calls->len; place++) {
+        LLVMValueRef call = calls->pdata[place];
         if (bridge_returns_twice(call) && LLVMIsACallInst(call)) {
             probe_landing(instrumenter, LLVMGetNextInstruction(call));
             continue;
@@ -209,8 +198,32 @@ static void probe_function(const struct function_key *key, GArray *loops)
     for (guint i = 0; i < instructions->len; i++)
         if (LLVMIsALandingPadInst(instructions->pdata[i]))
             probe_landing(&instrumenter, LLVMGetNextInstruction(instructions->pdata[i]));
-    probe_calls(&instrumenter, instructions);
+    for (guint i = 0; i < blocks->len; i++)
+        probe_calls(&instrumenter, blocks->pdata[i]);
     hide_variables(instructions);
+}
+
+/* Gives each load and store its place in its block as its source column. The line table then names
+ * the instruction behind any access, and the run pays for no probe. */
+static void number_steps(LLVMBasicBlockRef block)
+{
+    LLVMValueRef function = LLVMGetBasicBlockParent(block);
+    LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
+    unsigned column = 1;
+    for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); subprogram && instruction;
+         instruction = LLVMGetNextInstruction(instruction), column++) {
+        LLVMMetadataRef old = LLVMInstructionGetDebugLoc(instruction);
+        bool has_line = old && LLVMDILocationGetLine(old);
+        if (!keys_is_access(instruction))
+            continue;
+        LLVMInstructionSetDebugLoc(
+            instruction,
+            LLVMDIBuilderCreateDebugLocation(
+                ir_context(function),
+                has_line ? LLVMDILocationGetLine(old) : LLVMDISubprogramGetLine(subprogram), column,
+                has_line ? LLVMDILocationGetScope(old) : subprogram,
+                has_line ? LLVMDILocationGetInlinedAt(old) : NULL));
+    }
 }
 
 static void add_table(LLVMModuleRef module, const struct keys *keys)
@@ -221,7 +234,8 @@ static void add_table(LLVMModuleRef module, const struct keys *keys)
         json_array_append_new(functions, json_pack("{ss ss si}", "hash", key->hash, "name",
                                                    key->name, "blocks", (int)key->block_count));
     }
-    json_auto_t *table = json_pack("{si so}", "format", PROBE_FORMAT, "functions", functions);
+    json_auto_t *table =
+        json_pack("{si sb so}", "format", PROBE_FORMAT, "steps", true, "functions", functions);
     g_autofree char *text = json_dumps(table, JSON_COMPACT);
     g_autofree char *escaped = g_strescape(text, NULL);
     g_autofree char *assembly = g_strdup_printf(
@@ -236,6 +250,8 @@ bool instrument_program(LLVMModuleRef module, struct analysis *analysis, GError 
         return COMPILER_FAIL(error,
                              "a profiled program must have from 1 to %d basic blocks, not %u",
                              PROBE_MAX_BLOCKS, keys->blocks->len);
+    for (guint i = 0; i < keys->blocks->len; i++)
+        number_steps(keys->blocks->pdata[i]);
     g_autoptr(GPtrArray) loops = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = 0; i < keys->functions->len; i++) {
         LLVMValueRef function = g_array_index(keys->functions, struct function_key, i).function;

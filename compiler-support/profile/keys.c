@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { HASH_DIGITS = 16 };
+enum { HASH_DIGITS = 16, LONGEST_INLINE_COPY = 64 };
 
 static char *source_name(LLVMValueRef global)
 {
@@ -107,4 +107,39 @@ void keys_free(struct keys *keys)
     g_array_unref(keys->functions);
     g_ptr_array_unref(keys->blocks);
     g_free(keys);
+}
+
+bool keys_is_access(LLVMValueRef instruction)
+{
+    return LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) ||
+           LLVMIsAMemIntrinsic(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
+           LLVMIsAAtomicCmpXchgInst(instruction);
+}
+
+bool keys_is_tail_call(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) && LLVMIsTailCall(instruction) &&
+           LLVMIsAReturnInst(LLVMGetNextInstruction(instruction));
+}
+
+bool keys_is_library_copy(LLVMValueRef instruction)
+{
+    if (!LLVMIsAMemIntrinsic(instruction))
+        return false;
+    LLVMValueRef size = LLVMGetOperand(instruction, 2);
+    return !LLVMIsAConstantInt(size) || LLVMConstIntGetZExtValue(size) > LONGEST_INLINE_COPY;
+}
+
+GPtrArray *keys_calls(LLVMBasicBlockRef block)
+{
+    GPtrArray *calls = g_ptr_array_new(), *copies = g_ptr_array_new();
+    for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
+         instruction = LLVMGetNextInstruction(instruction)) {
+        if (keys_is_library_copy(instruction))
+            g_ptr_array_add(copies, instruction);
+        else if (ir_is_call(instruction) && !keys_is_tail_call(instruction))
+            g_ptr_array_add(calls, instruction);
+    }
+    g_ptr_array_extend_and_steal(calls, copies);
+    return calls;
 }

@@ -19,5 +19,14 @@ struct keys {
 struct keys *keys_new(LLVMModuleRef module);
 void keys_free(struct keys *keys);
 
+/* Whether it may read or write memory by itself, and not in a callee. */
+bool keys_is_access(LLVMValueRef instruction);
+/* A tail call has no probes: it stays one, as the program may rely on that for its stack. */
+bool keys_is_tail_call(LLVMValueRef instruction);
+/* A copy or a fill that is too long to be expanded in place. */
+bool keys_is_library_copy(LLVMValueRef instruction);
+/* Those that are probed, in the order of their numbers: calls, and then library copies. */
+GPtrArray *keys_calls(LLVMBasicBlockRef block);
+
 typedef struct keys Keys;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keys, keys_free)

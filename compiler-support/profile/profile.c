@@ -1,7 +1,7 @@
 #include "compiler-support/profile/profile.h"
 
 #include "compiler-support/error.h"
-#include "compiler-support/profile/keys.h"
+#include "compiler-support/profile/reader.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -9,57 +9,17 @@
 
 #define TRAIN_AGAIN "profile the program again, with the same sources and options"
 
-struct reader {
-    struct profile *profile;
-    const struct keys *keys;
-    GHashTable *functions; /* from a hash to its key */
-    const char *section;
-    json_t *row;
-    GError **error;
-};
-
-static bool read_count(const struct reader *reader, const json_t *value, const char *name,
-                       uint64_t *count)
-{
-    *count = json_integer_value(value);
-    return (json_is_integer(value) && json_integer_value(value) >= 0) ||
-           COMPILER_FAIL(reader->error, "'%s' is missing or is not a count", name);
-}
-
-static bool get_count(const struct reader *reader, const char *name, uint64_t *count)
-{
-    return read_count(reader, json_object_get(reader->row, name), name, count);
-}
-
-static bool get_text(const struct reader *reader, const char *name, const char **text)
-{
-    const char *value = json_string_value(json_object_get(reader->row, name));
-    *text = g_string_chunk_insert_const(reader->profile->places, value ? value : "");
-    return value || COMPILER_FAIL(reader->error, "'%s' is missing or is not text", name);
-}
-
-static bool get_block(const struct reader *reader, const char *name, LLVMBasicBlockRef *block)
-{
-    const char *hash = "";
-    json_int_t index = -1;
-    json_unpack(json_object_get(reader->row, name), "[sI]", &hash, &index);
-    const struct function_key *key = g_hash_table_lookup(reader->functions, hash);
-    if (!key || index < 0 || index >= key->block_count)
-        return COMPILER_FAIL(reader->error, "'%s' names no block of the program", name);
-    *block = reader->keys->blocks->pdata[key->first_block + index];
-    return true;
-}
-
 static bool read_block_count(const struct reader *reader, struct profiled_block *block)
 {
-    return get_count(reader, "count", &block->count);
+    return reader_get_count(reader, "count", &block->count);
 }
 
 static bool read_call(const struct reader *reader, struct profiled_block *block)
 {
     struct profiled_call call;
-    if (!get_count(reader, "call", &call.place) || !get_count(reader, "calls", &call.calls) ||
-        !get_count(reader, "instructions", &call.instructions))
+    if (!reader_get_count(reader, "call", &call.place) ||
+        !reader_get_count(reader, "calls", &call.calls) ||
+        !reader_get_count(reader, "instructions", &call.instructions))
         return false;
     g_array_append_val(block->calls, call);
     return true;
@@ -71,8 +31,8 @@ static bool read_loop_fields(const struct reader *reader, struct profiled_block 
         const struct profile_field *field = &profile_fields[i];
         const json_t *value = json_object_get(reader->row, field->name);
         for (unsigned k = 0; g_str_equal(field->section, reader->section) && k < field->count; k++)
-            if (!read_count(reader, field->count > 1 ? json_array_get(value, k) : value,
-                            field->name, profile_field_of(&block->loop, i) + k))
+            if (!reader_count(reader, field->count > 1 ? json_array_get(value, k) : value,
+                              field->name, profile_field_of(&block->loop, i) + k))
                 return false;
     }
     if (block->loop.instructions > reader->profile->instructions)
@@ -84,8 +44,8 @@ static bool read_loop_fields(const struct reader *reader, struct profiled_block 
 static bool read_nesting(const struct reader *reader, struct profiled_block *block)
 {
     struct profiled_nesting nesting;
-    if (!get_block(reader, "outer", &nesting.outer) ||
-        !get_count(reader, "instructions", &nesting.instructions))
+    if (!reader_get_block(reader, "outer", &nesting.outer) ||
+        !reader_get_count(reader, "instructions", &nesting.instructions))
         return false;
     g_array_append_val(block->nestings, nesting);
     return true;
@@ -95,12 +55,12 @@ static bool read_dependence(const struct reader *reader, struct profiled_block *
 {
     struct profiled_dependence dependence = {
         .is_system_call = json_is_true(json_object_get(reader->row, "system_call"))};
-    if (!get_block(reader, "store", &dependence.store) ||
-        !get_block(reader, "load", &dependence.load) ||
-        !get_text(reader, "store_place", &dependence.store_place) ||
-        !get_text(reader, "load_place", &dependence.load_place) ||
-        !get_count(reader, "reads", &dependence.reads) ||
-        !get_count(reader, "near_reads", &dependence.near_reads))
+    if (!reader_get_block(reader, "store", &dependence.store) ||
+        !reader_get_block(reader, "load", &dependence.load) ||
+        !reader_get_text(reader, "store_place", &dependence.store_place) ||
+        !reader_get_text(reader, "load_place", &dependence.load_place) ||
+        !reader_get_count(reader, "reads", &dependence.reads) ||
+        !reader_get_count(reader, "near_reads", &dependence.near_reads))
         return false;
     g_array_append_val(block->dependences, dependence);
     return true;
@@ -111,9 +71,17 @@ static const struct section {
     const char *name;
     bool (*read_row)(const struct reader *reader, struct profiled_block *block);
 } sections[] = {
-    {"blocks", read_block_count},     {"calls", read_call},         {"trips", read_loop_fields},
-    {"nesting", read_nesting},        {"values", read_loop_fields}, {"chunks", read_loop_fields},
+    {"blocks", read_block_count},
+    {"calls", read_call},
+    {"trips", read_loop_fields},
+    {"nesting", read_nesting},
+    {"values", read_loop_fields},
+    {"chunks", read_loop_fields},
     {"dependences", read_dependence},
+    {"edges", reader_edge_row},
+    {"call_lengths", reader_call_lengths_row},
+    {"scopes", reader_scope_row},
+    {"flows", reader_flow_row},
 };
 
 /* `*rows` is NULL for a section that is left out. */
@@ -142,7 +110,7 @@ static bool read_section(struct reader *reader, json_t *all, const struct sectio
     for (size_t i = 0; i < json_array_size(rows); i++) {
         LLVMBasicBlockRef block = NULL;
         reader->row = json_array_get(rows, i);
-        if (!get_block(reader, "block", &block) ||
+        if (!reader_get_block(reader, "block", &block) ||
             !section->read_row(reader, profile_of(reader->profile, block))) {
             g_prefix_error(reader->error, "damaged: row %zu of section '%s': ", i + 1,
                            section->name);
@@ -204,7 +172,7 @@ static bool read_document(struct reader *reader, json_t *document)
                              ", and this spmtcc reads %d; " TRAIN_AGAIN,
                              format, PROFILE_FORMAT);
     reader->row = document;
-    if (!get_count(reader, "instructions", &reader->profile->instructions)) {
+    if (!reader_get_count(reader, "instructions", &reader->profile->instructions)) {
         g_prefix_error(reader->error, "damaged: ");
         return false;
     }
@@ -238,6 +206,10 @@ static void free_block(void *pointer)
     g_array_unref(block->calls);
     g_array_unref(block->nestings);
     g_array_unref(block->dependences);
+    g_array_unref(block->edges);
+    g_array_unref(block->call_lengths);
+    g_array_unref(block->flows);
+    g_free(block->scope);
     g_free(block);
 }
 
@@ -251,6 +223,9 @@ static struct profile *profile_new(const struct keys *keys)
         block->calls = g_array_new(false, false, sizeof(struct profiled_call));
         block->nestings = g_array_new(false, false, sizeof(struct profiled_nesting));
         block->dependences = g_array_new(false, false, sizeof(struct profiled_dependence));
+        block->edges = g_array_new(false, false, sizeof(struct profiled_edge));
+        block->call_lengths = g_array_new(false, false, sizeof(struct profiled_lengths));
+        block->flows = g_array_new(false, false, sizeof(struct profiled_flow));
         g_hash_table_insert(profile->blocks, keys->blocks->pdata[i], block);
     }
     return profile;

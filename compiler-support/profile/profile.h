@@ -23,13 +23,39 @@ struct profiled_call {
     uint64_t calls, instructions;
 };
 
+struct profiled_edge {
+    LLVMBasicBlockRef to;
+    uint64_t count;
+};
+
+struct profiled_lengths {
+    uint64_t place; /* of the call */
+    struct length_profile lengths;
+};
+
+struct profiled_step {
+    enum step_kind kind;
+    LLVMBasicBlockRef block;
+    uint64_t index;
+};
+
+struct profiled_flow {
+    struct profiled_step producer, consumer;
+    struct profiled_step sole_load; /* in any function, if all its values had one address */
+    struct flow_profile sums;
+    const char *store_place, *load_place;
+};
+
 /* What a missing section would have said is zero or empty. */
 struct profiled_block {
     uint64_t count;
-    GArray *calls;
+    GArray *calls, *call_lengths, *edges;
     /* Of the loop that it heads. */
     struct loop_profile loop;
     GArray *nestings, *dependences;
+    /* Of the function or loop that it begins. */
+    struct scope_profile *scope; /* or NULL */
+    GArray *flows;
 };
 
 struct profile {

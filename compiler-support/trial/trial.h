@@ -7,6 +7,7 @@
 /* One join with its spawns, which can be built in several ways, such as with other chunk sizes. */
 struct trial_candidate {
     unsigned point; /* in its markers, in every build */
+    unsigned outer; /* 1 + the point of the candidate in whose threads it runs, or 0 */
     unsigned ways;  /* at least 1 */
     /* 0 leaves it out; else a way, from 1. The trials start from this and leave their verdict here.
      * Neighbouring ways should be alike: they are searched by steps up and down. One that starts

@@ -90,11 +90,12 @@ struct source_line program_source_line(struct program *program, uint64_t address
     while (range && address >= range->start) {
         Dwarf_Line *row = dwarf_getsrc_die(&range->unit, address);
         const char *path = dwarf_linesrc(row, NULL, NULL);
-        int line;
+        int line, column = 0;
         if (!path || dwarf_lineno(row, &line) < 0 || dwarf_lineaddr(row, &address) < 0)
             break;
+        dwarf_linecol(row, &column);
         if (line > 0)
-            return (struct source_line){portable_name(&range->unit, path), line};
+            return (struct source_line){portable_name(&range->unit, path), line, column};
         if (address-- == 0)
             break;
     }

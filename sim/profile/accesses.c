@@ -1,5 +1,5 @@
 /* Finds the memory dependences between the segments of sampled invocations, and counts the lines
- * that they use. */
+ * that they use. Every access also goes to the flows. */
 #include "mem/bytes.h"
 #include "sim/profile/records.h"
 
@@ -61,13 +61,13 @@ static void check_read(struct profiler *profiler, const struct shadow_cell *cell
                        uint32_t pc)
 {
     guint level = profiler->sampled->len - 1;
-    while (sampled_loop(profiler, level)->analyzer->first_tick > cell->changed)
+    while (sampled_loop(profiler, level)->analyzer->first_tick > cell->changed.tick)
         level--;
     const struct loop_record *loop = sampled_loop(profiler, level);
     struct analyzer *analyzer = loop->analyzer;
-    if (cell->written >= analyzer->segment_tick || is_private(profiler, analyzer, address))
+    if (cell->written.tick >= analyzer->segment_tick || is_private(profiler, analyzer, address))
         return;
-    unsigned distance = segments_depend(&analyzer->present->segments, cell->changed);
+    unsigned distance = segments_depend(&analyzer->present->segments, cell->changed.tick);
     struct dependence_key key = {cell->site, {pc, profiler->block}, loop->header, false};
     count_dependence(profiler, key, distance == 1);
 }
@@ -118,6 +118,48 @@ static bool is_spill(const struct op *op)
     return op->rs1 == REG_SP;
 }
 
+static uint64_t time_of(const struct profiler *profiler, const struct op *op)
+{
+    const struct core *core = &profiler->chip->cores[0];
+    return core->counts.executed + (op - core->block->ops) - profiler->probe_instructions;
+}
+
+static struct flow_access access_at(const struct profiler *profiler, uint64_t time, uint32_t pc)
+{
+    return (struct flow_access){.time = time,
+                                .site = {pc, profiler->block},
+                                .stack_pointer = profiler->chip->cores[0].hart.reg[REG_SP]};
+}
+
+/* A value depends on the last change to any of its bytes. */
+static void follow_flows(struct profiler *profiler, const struct op *op, struct shadow_page *page,
+                         uint64_t address, unsigned size)
+{
+    struct flow_access load = access_at(profiler, time_of(profiler, op), op->site);
+    load.address = address;
+    load.value = bytes_read(profiler->chip->space.base + address, size);
+    const struct shadow_cell *latest = shadow_cell_at(page, address + size - 1), *end = latest;
+    for (const struct shadow_cell *cell = shadow_cell_at(page, address); cell < end; cell++)
+        latest = cell->changed.time > latest->changed.time ? cell : latest;
+    if (latest->changed.time)
+        flows_load(&profiler->scopes.flows, &load, latest);
+}
+
+static void wait_at(struct profiler *profiler, uint64_t time, uint32_t pc)
+{
+    struct flow_access access = access_at(profiler, time, pc);
+    flows_wait(&profiler->scopes.flows, &access);
+}
+
+static bool is_atomic(const struct op *op)
+{
+    static const bool atomic[OP_CODES] = {
+#define ROW(name, mnemonic, bits, operands, unit, ...) [OP_##name] = (unit) == UNIT_ATOMIC,
+#include "isa/instructions.def"
+    };
+    return atomic[op->code];
+}
+
 void accesses_load(void *context, const struct op *op, uint64_t address, unsigned size)
 {
     struct profiler *profiler = context;
@@ -132,16 +174,22 @@ void accesses_load(void *context, const struct op *op, uint64_t address, unsigne
     struct shadow_line *line = shadow_line_at(page, address);
     if (line->touched != profiler->tick)
         touch_line(profiler, line);
-    if (!page->cells || !profiler->sampled->len)
+    if (G_UNLIKELY(is_atomic(op)))
+        wait_at(profiler, time_of(profiler, op), op->site);
+    if (!page->cells)
+        return;
+    if (flows_want_load(&profiler->scopes.flows, time_of(profiler, op)))
+        follow_flows(profiler, op, page, address, size);
+    if (!profiler->sampled->len)
         return;
     uint32_t too_old = sampled_loop(profiler, 0)->analyzer->first_tick - 1;
     const struct shadow_cell *last = shadow_cell_at(page, address + size - 1);
     uint32_t checked = 0;
     for (const struct shadow_cell *cell = shadow_cell_at(page, address); cell <= last; cell++) {
-        if (cell->changed > too_old && cell->changed != checked &&
-            cell->written != profiler->tick) {
+        if (cell->changed.tick > too_old && cell->changed.tick != checked &&
+            cell->written.tick != profiler->tick) {
             check_read(profiler, cell, address, op->site);
-            checked = cell->changed;
+            checked = cell->changed.tick;
         }
     }
 }
@@ -163,10 +211,9 @@ void accesses_store(void *context, const struct op *op, uint64_t address, unsign
         touch_line(profiler, line);
         write_line(profiler, line);
     }
-    if (!profiler->sampled->len)
-        return;
     uint64_t flipped = value ^ bytes_read(profiler->chip->space.base + address, size);
-    shadow_store(page, address, size, flipped, profiler->tick,
+    shadow_store(page, address, size, flipped,
+                 (struct moment){profiler->tick, time_of(profiler, op)},
                  (struct access_site){op->site, profiler->block});
 }
 
@@ -181,5 +228,7 @@ void accesses_trap(void *context, struct core *core, const struct trap *trap)
         segments_serialise(&loop->analyzer->present->segments);
         count_dependence(profiler, (struct dependence_key){site, site, loop->header, true}, true);
     }
+    if (trap->kind == TRAP_SYSTEM_CALL)
+        wait_at(profiler, core_instructions_so_far(core) - profiler->probe_instructions, trap->pc);
     chip_enter_process(profiler->chip, core, trap);
 }

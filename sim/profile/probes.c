@@ -27,7 +27,7 @@ static void end_call(struct profiler *profiler, const struct activation *call, u
         g_array_set_size(*calls, call->call + 1);
     struct call_record *record = &g_array_index(*calls, struct call_record, call->call);
     record->calls++;
-    record->instructions += time - call->start;
+    length_profile_add(&record->lengths, time - call->start);
 }
 
 static void add_nesting(struct loop_record *loop, struct loop_record *outer, uint64_t instructions)
@@ -73,9 +73,18 @@ static void end_invocation(struct profiler *profiler, const struct activation *i
         end_sample(profiler, loop, time);
 }
 
+/* Closes the scopes inside an activation, or all of them. */
+static void unwind(struct profiler *profiler, const struct activation *activation, uint64_t time)
+{
+    struct position position = {time, activation ? activation->stack_pointer : 0, profiler->block};
+    scopes_unwind(&profiler->scopes, activation ? activation->scope_depth : 0, &position);
+}
+
 static void end_innermost(struct profiler *profiler, uint64_t time)
 {
     const struct activation *activation = innermost(profiler);
+    unwind(profiler, activation, time);
+    scopes_end_step(&profiler->scopes, time);
     (activation->loop ? end_invocation : end_call)(profiler, activation, time);
     profiler->activations->len--;
 }
@@ -112,8 +121,34 @@ static bool begin(struct profiler *profiler, struct activation activation)
     activation.stack_pointer = stack_pointer(profiler);
     if (profiler->activations->len == DEEPEST_NEST)
         return false;
+    activation.scope_depth = profiler->scopes.depth;
     g_array_append_val(profiler->activations, activation);
+    struct step_name step = {activation.loop ? STEP_LOOP : STEP_CALL, activation.block,
+                             activation.call};
+    scopes_begin_step(&profiler->scopes, step, activation.start);
     return true;
+}
+
+static void open_scope(struct profiler *profiler, uint32_t block, bool is_function)
+{
+    struct scope_record **scope = &profiler->blocks[block].scope;
+    if (G_UNLIKELY(!*scope)) {
+        *scope = g_new0(struct scope_record, 1);
+        (*scope)->block = block;
+    }
+    scopes_open(&profiler->scopes, *scope, is_function, stack_pointer(profiler));
+}
+
+/* One call may hold several functions in turn: those that a library calls back, and those that are
+ * reached by tail calls. A function that no call leads to is a signal handler, and is no scope. */
+static void enter_function(struct profiler *profiler, uint32_t entry, uint64_t time)
+{
+    const struct activation *call = innermost(profiler);
+    if (call && call->loop)
+        return;
+    unwind(profiler, call, time);
+    open_scope(profiler, entry, true);
+    scopes_begin_run(&profiler->scopes, time);
 }
 
 static struct loop_record *loop_at(struct profiler *profiler, uint32_t header)
@@ -137,6 +172,7 @@ static void enter(struct profiler *profiler, enum probe_kind kind, uint32_t head
     struct loop_record *loop = loop_at(profiler, header);
     if (!begin(profiler, (struct activation){.loop = loop, .block = header, .start = time}))
         return;
+    open_scope(profiler, header, false);
     if (loop->depth++) {
         loop->profile.recursive_invocations++;
         return;
@@ -163,7 +199,10 @@ static void enter(struct profiler *profiler, enum probe_kind kind, uint32_t head
 static void trip(struct profiler *profiler, uint32_t header, uint64_t time)
 {
     struct loop_record *loop = profiler->blocks[header].loop;
-    if (is_innermost(profiler, header, true, time) && loop->depth == 1) {
+    bool is_under_way = is_innermost(profiler, header, true, time);
+    if (is_under_way)
+        scopes_begin_run(&profiler->scopes, time);
+    if (is_under_way && loop->depth == 1) {
         loop->profile.trips++;
         if (loop->is_sampled)
             analyzer_record_values(loop->analyzer, &profiler->row, time, &profiler->tick);
@@ -203,6 +242,10 @@ static __attribute__((noinline)) void handle_event(struct profiler *profiler, en
                                                    uint32_t block, uint64_t value, uint64_t time)
 {
     switch (kind) {
+    case PROBE_BLOCK:
+        enter_function(profiler, block, time);
+        profiler->block = block;
+        break;
     case PROBE_TRIP:
         trip(profiler, block, time);
         break;
@@ -253,11 +296,16 @@ void probes_handle(void *context, struct core *core, uint64_t tag, uint64_t valu
     profiler->probe_instructions += probe_instructions(kind);
     if (kind <= PROBE_TRIP) {
         profiler->blocks[block].count++;
-        profiler->block = block;
+        if (!profiler->blocks[block].is_entry) {
+            edges_count(&profiler->edges, profiler->block, block);
+            profiler->block = block;
+            if (kind == PROBE_BLOCK)
+                return;
+        }
     }
     if (kind == PROBE_LIVE_IN || kind == PROBE_TALLY)
         row_append(&profiler->row, value, kind == PROBE_TALLY);
-    else if (kind != PROBE_BLOCK)
+    else
         handle_event(profiler, kind, block, value,
                      read_clock(profiler, core_instructions_so_far(core) + 1));
 }
@@ -267,5 +315,7 @@ uint64_t probes_finish(struct profiler *profiler)
     uint64_t time = read_clock(profiler, profiler->chip->cores[0].counts.executed);
     while (innermost(profiler))
         end_innermost(profiler, time);
+    unwind(profiler, NULL, time);
+    flows_finish(&profiler->scopes.flows);
     return time;
 }

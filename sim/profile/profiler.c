@@ -47,6 +47,13 @@ struct profiler *profiler_attach(struct chip *chip, GError **error)
     profiler->random = g_rand_new_with_seed(1);
     profiler->tick = 1;
     profiler->dependences = accesses_new_dependences();
+    profiler->numbers_steps = json_is_true(json_object_get(table, "steps"));
+    for (size_t i = 0, block = 0; i < json_array_size(functions); i++) {
+        profiler->blocks[block].is_entry = true;
+        block += json_integer_value(json_object_get(json_array_get(functions, i), "blocks"));
+    }
+    edges_init(&profiler->edges);
+    scopes_init(&profiler->scopes);
     chip_watch(chip, (struct watcher){.context = profiler,
                                       .load = accesses_load,
                                       .store = accesses_store,
@@ -58,6 +65,7 @@ struct profiler *profiler_attach(struct chip *chip, GError **error)
 static void block_record_destroy(struct block_record *record)
 {
     g_clear_pointer(&record->calls, g_array_unref);
+    g_free(record->scope);
     if (!record->loop)
         return;
     g_array_unref(record->loop->nestings);
@@ -79,6 +87,8 @@ char *profiler_finish(struct profiler *profiler)
     g_rand_free(profiler->random);
     shadow_destroy(&profiler->shadow);
     g_hash_table_unref(profiler->dependences);
+    edges_destroy(&profiler->edges);
+    scopes_destroy(&profiler->scopes);
     g_free(profiler);
     return text;
 }

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "sim/profile/analyzer.h"
+#include "sim/profile/edges.h"
 #include "sim/profile/profiler.h"
+#include "sim/profile/scopes.h"
 
 #include <jansson.h>
 
 struct call_record {
-    uint64_t calls;        /* recursive ones too */
-    uint64_t instructions; /* summed over them all */
+    uint64_t calls; /* recursive ones too */
+    struct length_profile lengths;
 };
 
 struct nesting {
@@ -32,8 +34,10 @@ struct loop_record {
 
 struct block_record {
     uint64_t count;
-    struct loop_record *loop; /* that it heads, once that has been entered */
-    GArray *calls;            /* of struct call_record, or NULL */
+    struct loop_record *loop;   /* that it heads, once that has been entered */
+    GArray *calls;              /* of struct call_record, or NULL */
+    struct scope_record *scope; /* that it begins, once that has been entered */
+    bool is_entry;              /* of a function */
 };
 
 /* A call or an invocation that is under way. */
@@ -43,6 +47,7 @@ struct activation {
     uint32_t call;
     uint64_t start;
     uint64_t stack_pointer;
+    guint scope_depth; /* outside it */
 };
 
 struct dependence {
@@ -62,6 +67,7 @@ struct profiler {
     json_t *functions;
     struct block_record *blocks;
     uint32_t block_count;
+    bool numbers_steps; /* in its source columns */
 
     uint32_t block;              /* that is running, or whose call is */
     uint64_t probe_instructions; /* executed so far */
@@ -76,6 +82,9 @@ struct profiler {
     struct shadow shadow;
     GHashTable *dependences;
     struct dependence *recent[RECENT_DEPENDENCES];
+
+    struct edges edges;
+    struct scopes scopes;
 };
 
 /* The functions of a watcher; the context is the profiler. */

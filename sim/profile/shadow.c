@@ -34,7 +34,7 @@ static void refine(struct shadow_page *page, unsigned shift)
 }
 
 void shadow_store(struct shadow_page *page, uint64_t address, unsigned size, uint64_t flipped,
-                  uint32_t tick, struct access_site site)
+                  struct moment now, struct access_site site)
 {
     unsigned shift = __builtin_ctzll(address | size);
     if (G_UNLIKELY(!page->cells || shift < page->shift))
@@ -43,9 +43,9 @@ void shadow_store(struct shadow_page *page, uint64_t address, unsigned size, uin
     uint64_t cell_bits = UINT64_MAX >> (64 - 8 * bytes);
     struct shadow_cell *cell = shadow_cell_at(page, address);
     for (unsigned offset = 0; offset < size; offset += bytes, cell++) {
-        cell->written = tick;
+        cell->written = now;
         if (flipped >> 8 * offset & cell_bits) {
-            cell->changed = tick;
+            cell->changed = now;
             cell->site = site;
         }
     }

@@ -1,4 +1,4 @@
-/* When each byte and line of the guest's memory was last used. Times are ticks, which advance
+/* When each byte and line of the guest's memory was last used. Ticks advance
  * wherever a sampled invocation or one of its segments begins or ends. */
 #pragma once
 
@@ -12,9 +12,14 @@ struct access_site {
     uint32_t pc, block;
 };
 
+struct moment {
+    uint32_t tick;
+    uint32_t time; /* in instructions */
+};
+
 struct shadow_cell {
-    uint32_t changed; /* by the store at `site` */
-    uint32_t written; /* perhaps with the value that was there */
+    struct moment changed; /* by the store at `site` */
+    struct moment written; /* perhaps with the value that was there */
     struct access_site site;
 };
 
@@ -58,4 +63,4 @@ static inline struct shadow_cell *shadow_cell_at(struct shadow_page *page, uint6
 
 /* Records a store within one page. `flipped` has the bits that it changes. */
 void shadow_store(struct shadow_page *page, uint64_t address, unsigned size, uint64_t flipped,
-                  uint32_t tick, struct access_site site);
+                  struct moment now, struct access_site site);

@@ -1,19 +1,7 @@
 /* Turns the profiler's records into the sections of a profile. */
-#include "sim/profile/records.h"
+#include "sim/profile/writer.h"
 
 #include <string.h>
-
-struct block_key {
-    json_t *function; /* its hash */
-    uint32_t index;
-};
-
-struct writer {
-    struct profiler *profiler;
-    struct block_key *keys; /* of each block */
-    json_t *sections;       /* the rows of each */
-    uint64_t instructions;
-};
 
 static struct block_key *key_blocks(const struct profiler *profiler)
 {
@@ -27,21 +15,21 @@ static struct block_key *key_blocks(const struct profiler *profiler)
     return keys;
 }
 
-static json_t *block_name(const struct writer *writer, uint32_t block)
+json_t *writer_block_name(const struct writer *writer, uint32_t block)
 {
     return json_pack("[Oi]", writer->keys[block].function, (int)writer->keys[block].index);
 }
 
-static json_t *add_row(const struct writer *writer, const char *section, uint32_t block)
+json_t *writer_add_row(const struct writer *writer, const char *section, uint32_t block)
 {
-    json_t *row = json_pack("{so}", "block", block_name(writer, block));
+    json_t *row = json_pack("{so}", "block", writer_block_name(writer, block));
     if (!json_object_get(writer->sections, section))
         json_object_set_new(writer->sections, section, json_array());
     json_array_append_new(json_object_get(writer->sections, section), row);
     return row;
 }
 
-static void set_count(json_t *row, const char *name, uint64_t count)
+void writer_set_count(json_t *row, const char *name, uint64_t count)
 {
     json_object_set_new(row, name, json_integer(count));
 }
@@ -54,7 +42,7 @@ static bool is_hot(const struct writer *writer, const struct loop_record *loop)
 static void write_loop_section(const struct writer *writer, struct loop_record *loop,
                                const char *section)
 {
-    json_t *row = add_row(writer, section, loop->header);
+    json_t *row = writer_add_row(writer, section, loop->header);
     for (size_t i = 0; i < G_N_ELEMENTS(profile_fields); i++) {
         const struct profile_field *field = &profile_fields[i];
         const uint64_t *counts = profile_field_of(&loop->profile, i);
@@ -72,9 +60,9 @@ static void write_loop(const struct writer *writer, struct loop_record *loop)
     write_loop_section(writer, loop, "trips");
     for (guint i = 0; i < loop->nestings->len; i++) {
         const struct nesting *nesting = &g_array_index(loop->nestings, struct nesting, i);
-        json_t *row = add_row(writer, "nesting", loop->header);
-        json_object_set_new(row, "outer", block_name(writer, nesting->outer->header));
-        set_count(row, "instructions", nesting->instructions);
+        json_t *row = writer_add_row(writer, "nesting", loop->header);
+        json_object_set_new(row, "outer", writer_block_name(writer, nesting->outer->header));
+        writer_set_count(row, "instructions", nesting->instructions);
     }
     if (!loop->analyzer || !is_hot(writer, loop))
         return;
@@ -87,22 +75,21 @@ static void write_block(const struct writer *writer, uint32_t block)
 {
     const struct block_record *record = &writer->profiler->blocks[block];
     if (record->count)
-        set_count(add_row(writer, "blocks", block), "count", record->count);
+        writer_set_count(writer_add_row(writer, "blocks", block), "count", record->count);
     for (guint i = 0; record->calls && i < record->calls->len; i++) {
         const struct call_record *call = &g_array_index(record->calls, struct call_record, i);
         if (!call->calls)
             continue;
-        json_t *row = add_row(writer, "calls", block);
-        set_count(row, "call", i);
-        set_count(row, "calls", call->calls);
-        set_count(row, "instructions", call->instructions);
+        json_t *row = writer_add_row(writer, "calls", block);
+        writer_set_count(row, "call", i);
+        writer_set_count(row, "calls", call->calls);
+        writer_set_count(row, "instructions", call->lengths.instructions);
     }
     if (record->loop)
         write_loop(writer, record->loop);
 }
 
-/* FILE:LINE, or for code without lines, such as the C library's, the function's name. */
-static json_t *place_of(const struct writer *writer, uint32_t pc)
+json_t *writer_place(const struct writer *writer, uint32_t pc)
 {
     struct program *program = writer->profiler->chip->program;
     struct source_line source = program_source_line(program, pc);
@@ -130,13 +117,13 @@ static void write_dependences(const struct writer *writer)
         if (!is_hot(writer, profiler->blocks[key->header].loop))
             continue;
         json_object_update_new(
-            add_row(writer, "dependences", key->header),
+            writer_add_row(writer, "dependences", key->header),
             json_pack("{sb so so so so sI sI}", "system_call", (int)key->is_system_call, "store",
-                      block_name(writer, key->store.block), "store_place",
-                      place_of(writer, key->store.pc), "load", block_name(writer, key->load.block),
-                      "load_place", place_of(writer, key->load.pc), "reads",
-                      (json_int_t)dependence->reads, "near_reads",
-                      (json_int_t)dependence->near_reads));
+                      writer_block_name(writer, key->store.block), "store_place",
+                      writer_place(writer, key->store.pc), "load",
+                      writer_block_name(writer, key->load.block), "load_place",
+                      writer_place(writer, key->load.pc), "reads", (json_int_t)dependence->reads,
+                      "near_reads", (json_int_t)dependence->near_reads));
     }
 }
 
@@ -171,5 +158,6 @@ char *writer_text(struct profiler *profiler, uint64_t instructions)
     for (uint32_t block = 0; block < profiler->block_count; block++)
         write_block(&writer, block);
     write_dependences(&writer);
+    writer_add_scopes(&writer);
     return lay_out(&writer);
 }

@@ -14,16 +14,16 @@ TEST(cells_agree_with_a_record_of_every_byte)
         unsigned offset = g_rand_int_range(random, 0, BYTES - 8) & (tick < 350 ? -size : ~0U);
         bool silent = g_rand_boolean(random);
         struct shadow_page *page = shadow_page_at(shadow, BASE + offset);
-        shadow_store(page, BASE + offset, size, silent ? 0 : UINT64_MAX, tick,
-                     (struct access_site){.pc = tick});
+        shadow_store(page, BASE + offset, size, silent ? 0 : UINT64_MAX,
+                     (struct moment){.tick = tick}, (struct access_site){.pc = tick});
         for (unsigned i = offset; i < offset + size; i++) {
             written[i] = tick;
             changed[i] = silent ? changed[i] : tick;
         }
         for (unsigned i = 0; i < BYTES; i++) {
             const struct shadow_cell *cell = shadow_cell_at(page, BASE + i);
-            assert_int_equal(cell->written, written[i]);
-            assert_int_equal(cell->changed, changed[i]);
+            assert_int_equal(cell->written.tick, written[i]);
+            assert_int_equal(cell->changed.tick, changed[i]);
             assert_int_equal(cell->site.pc, changed[i]);
         }
     }
@@ -35,10 +35,11 @@ TEST(a_wide_store_changes_only_the_cells_whose_bits_differ)
     g_autofree struct shadow *shadow = g_new0(struct shadow, 1);
     uint64_t address = SPACE_SIZE - 8;
     struct shadow_page *page = shadow_page_at(shadow, address);
-    shadow_store(page, address, 4, 1, 1, (struct access_site){0});
-    shadow_store(page, address, 8, UINT64_C(1) << 32, 2, (struct access_site){0});
-    assert_int_equal(shadow_cell_at(page, address)->changed, 1);
-    assert_int_equal(shadow_cell_at(page, address + 4)->changed, 2);
+    shadow_store(page, address, 4, 1, (struct moment){.tick = 1}, (struct access_site){0});
+    shadow_store(page, address, 8, UINT64_C(1) << 32, (struct moment){.tick = 2},
+                 (struct access_site){0});
+    assert_int_equal(shadow_cell_at(page, address)->changed.tick, 1);
+    assert_int_equal(shadow_cell_at(page, address + 4)->changed.tick, 2);
     shadow_destroy(shadow);
 }
 
