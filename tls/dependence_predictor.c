@@ -7,8 +7,8 @@ enum { NO_SITE = 1 }; /* instructions lie at even addresses */
 /* A load goes on waiting if about one wait in four is needed. */
 enum { SQUASH_CREDIT = 4, NEEDED_CREDIT = 3, MOST_CREDIT = 31 };
 
-/* A load waits to be oldest after two early releases in a row, and tries again now and then. */
-enum { SQUASH_IMPATIENCE = 40, TOO_IMPATIENT = 48, MOST_IMPATIENCE = 255 };
+/* After two more squashes close together, a load waits to be the oldest for a good while. */
+enum { SUSPECT = 16, LONG_WAIT = 255 };
 
 /* Without a predictor, each table has one entry that stays empty. */
 void dependence_predictor_init(struct dependence_predictor *predictor, unsigned size)
@@ -38,10 +38,8 @@ void dependence_predictor_squashed(struct dependence_predictor *predictor, uint3
     struct dependent_load *load = entry_of(predictor, load_site);
     if (load->site != load_site)
         *load = (struct dependent_load){.site = load_site};
-    else if (load->impatience >= SQUASH_IMPATIENCE / 2)
-        load->impatience = MOST_IMPATIENCE;
     else
-        load->impatience += SQUASH_IMPATIENCE;
+        load->caution = load->caution ? LONG_WAIT : SUSPECT;
     load->credit = MIN(load->credit + SQUASH_CREDIT, MOST_CREDIT);
     predictor->stores[table_index(store_site, predictor->size)] = store_site;
 }
@@ -52,7 +50,7 @@ void dependence_predictor_waited(struct dependence_predictor *predictor, uint32_
     struct dependent_load *load = entry_of(predictor, load_site);
     if (load->site != load_site)
         return;
-    load->impatience -= load->impatience > 0;
+    load->caution -= load->caution > 0;
     load->credit = needed ? MIN(load->credit + NEEDED_CREDIT, MOST_CREDIT) : load->credit - 1;
     if (!load->credit)
         load->site = NO_SITE;
@@ -61,5 +59,5 @@ void dependence_predictor_waited(struct dependence_predictor *predictor, uint32_
 bool dependence_predictor_awaits_oldest(const struct dependence_predictor *predictor,
                                         uint32_t load_site)
 {
-    return entry_of(predictor, load_site)->impatience >= TOO_IMPATIENT;
+    return entry_of(predictor, load_site)->caution > SUSPECT;
 }

@@ -10,8 +10,8 @@
 
 struct dependent_load {
     uint32_t site;
-    uint8_t credit;     /* needless waits that it has left */
-    uint8_t impatience; /* grows with each squash that followed a wait for the store */
+    uint8_t credit;  /* needless waits that it has left */
+    uint8_t caution; /* rises when it is squashed although it is known, and falls with each wait */
 };
 
 struct dependence_predictor {

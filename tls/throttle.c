@@ -17,13 +17,18 @@ void throttle_destroy(struct throttle *throttle)
     g_free(throttle->entries);
 }
 
-bool throttle_allows(struct throttle *throttle, uint64_t key)
+struct throttle_entry *throttle_entry(struct throttle *throttle, uint64_t key)
 {
     if (!throttle->size)
-        return true;
+        return NULL;
     struct throttle_entry *entry = &throttle->entries[table_index(key, throttle->size)];
     if (entry->key != key)
-        *entry = (struct throttle_entry){key, FIRST_SCORE, LEAST_PATIENCE, 0};
+        *entry = (struct throttle_entry){key, .score = FIRST_SCORE, .patience = LEAST_PATIENCE};
+    return entry;
+}
+
+bool throttle_allows(struct throttle_entry *entry)
+{
     if (entry->score >= 0)
         return true;
     if (entry->refusals) {
@@ -35,12 +40,19 @@ bool throttle_allows(struct throttle *throttle, uint64_t key)
     return true;
 }
 
+void throttle_measure(struct throttle *throttle, uint64_t key, uint64_t distance)
+{
+    struct throttle_entry *entry = throttle_entry(throttle, key);
+    distance = MIN(distance, UINT32_MAX);
+    if (entry)
+        entry->distance =
+            entry->distance ? (3 * (uint64_t)entry->distance + distance) / 4 : distance;
+}
+
 void throttle_score(struct throttle *throttle, uint64_t key, int points)
 {
-    if (!throttle->size)
-        return;
-    struct throttle_entry *entry = &throttle->entries[table_index(key, throttle->size)];
-    if (entry->key != key)
+    struct throttle_entry *entry = throttle_entry(throttle, key);
+    if (!entry)
         return;
     bool was_allowed = entry->score >= 0;
     entry->score = (int8_t)CLAMP(entry->score + points, LEAST_SCORE, MOST_SCORE);

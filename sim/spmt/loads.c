@@ -137,11 +137,11 @@ bool spmt_admit_load(struct core *core, struct version *version, uint64_t addres
     struct watched_load *load = watch(
         spmt, thread,
         (struct watched_load){address, site, size, .value = version_peek(version, address, size)});
-    bool awaits_oldest = dependence_predictor_awaits_oldest(dependences, site);
-    if (!awaits_oldest && has_been_stored(thread, address))
-        return true;
     bool is_whole = !((version->settled | version->guessed) & bytes);
     if (load && is_whole && guess(spmt, version, load))
+        return true;
+    bool awaits_oldest = dependence_predictor_awaits_oldest(dependences, site);
+    if (!awaits_oldest && has_been_stored(thread, address))
         return true;
     if (load)
         load->waited = true;

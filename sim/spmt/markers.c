@@ -36,9 +36,13 @@ static bool may_spawn(struct spmt *spmt, const struct core *core, struct spawn *
         return refuse(spawn, REFUSED_DEPTH);
     if (!spmt->free && !place->younger)
         return refuse(spawn, REFUSED_CONTEXTS);
-    return throttle_allows(&spmt->throttle,
-                           throttle_key(spawn - spmt->spawns, core->hart.reg[REG_SP])) ||
-           refuse(spawn, REFUSED_THROTTLED);
+    struct throttle_entry *entry =
+        throttle_entry(&spmt->throttle, throttle_key(spawn - spmt->spawns, core->hart.reg[REG_SP]));
+    if (!entry)
+        return true;
+    if (spmt->ready && entry->distance && entry->distance < config->spmt_ample_distance)
+        return refuse(spawn, REFUSED_BUSY);
+    return throttle_allows(entry) || refuse(spawn, REFUSED_THROTTLED);
 }
 
 static struct spmt_thread *new_thread(struct spmt *spmt, struct core *core)
@@ -67,8 +71,7 @@ static void start_child(struct spmt *spmt, struct core *core, struct spawn *spaw
     parent->has_children = true;
     child->spawn = spawn;
     child->parent = parent->serial;
-    child->spawned_at =
-        thread_instructions(parent) + (parent->tls->speculative ? 0 : spmt->retired);
+    child->spawned_at = thread_position(spmt, parent);
     child->place.point = marker->point;
     child->place.stack_pointer = core->hart.reg[REG_SP];
     child->borrowed = live_ins_missing(&parent->live_ins);

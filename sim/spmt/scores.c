@@ -12,6 +12,7 @@ void score_commit(struct spmt *spmt, const struct spmt_thread *thread)
 {
     uint64_t least = spmt->chip->config.spmt_throttle_distance;
     uint64_t distance = spmt->retired - thread->spawned_at;
+    throttle_measure(&spmt->throttle, thread_throttle_key(spmt, thread), distance);
     bool stopped = thread->waited || thread->state >= THREAD_WAITING;
     bool fruitless = stopped && !thread->has_children && 2 * thread_instructions(thread) < least;
     score(spmt, thread,
@@ -19,13 +20,15 @@ void score_commit(struct spmt *spmt, const struct spmt_thread *thread)
 }
 
 /* One that merely found no core in time is not to blame. */
-static bool was_too_near(const struct spmt *spmt, const struct spmt_thread *thread)
+static void score_unstarted(struct spmt *spmt, const struct spmt_thread *thread)
 {
     const struct spmt_thread *predecessor = thread_at(thread->place.older);
-    uint64_t here =
-        thread_instructions(predecessor) + (predecessor->tls->speculative ? 0 : spmt->retired);
-    return thread->parent == predecessor->serial &&
-           here - thread->spawned_at < spmt->chip->config.spmt_throttle_distance;
+    if (thread->parent != predecessor->serial)
+        return;
+    uint64_t distance = thread_position(spmt, predecessor) - thread->spawned_at;
+    throttle_measure(&spmt->throttle, thread_throttle_key(spmt, thread), distance);
+    if (distance < spmt->chip->config.spmt_throttle_distance)
+        score(spmt, thread, LOSS);
 }
 
 void score_squash(struct spmt *spmt, const struct spmt_thread *thread, enum squash_cause cause)
@@ -35,7 +38,7 @@ void score_squash(struct spmt *spmt, const struct spmt_thread *thread, enum squa
         score(spmt, thread, thread->has_started ? LOSS : SMALL_LOSS);
         break;
     case SQUASH_UNSTARTED:
-        score(spmt, thread, was_too_near(spmt, thread) ? LOSS : 0);
+        score_unstarted(spmt, thread);
         break;
     case SQUASH_CONFLICT:
     case SQUASH_REGISTER:

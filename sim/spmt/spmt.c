@@ -89,5 +89,5 @@ const struct spawn_counts *spmt_spawn_counts(const struct spmt *spmt, unsigned i
 
 uint64_t spmt_instructions(const struct spmt *spmt)
 {
-    return spmt->retired + thread_instructions(thread_at(spmt->sequence.oldest));
+    return thread_position(spmt, thread_at(spmt->sequence.oldest));
 }

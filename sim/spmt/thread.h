@@ -125,7 +125,12 @@ static inline uint64_t thread_instructions(const struct spmt_thread *thread)
     return ledger_instructions(&thread->ledger, thread->core);
 }
 
-/* The key of the thread's spawn, for the throttle and, less the stack pointer, the predictor. */
+/* In instructions: from its own start while it is speculative, and then from the program's. */
+static inline uint64_t thread_position(const struct spmt *spmt, const struct spmt_thread *thread)
+{
+    return thread_instructions(thread) + (thread->tls->speculative ? 0 : spmt->retired);
+}
+
 static inline uint64_t thread_throttle_key(const struct spmt *spmt,
                                            const struct spmt_thread *thread)
 {
