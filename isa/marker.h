@@ -13,9 +13,11 @@ enum marker_kind {
     MARKER_GATE = 1,         /* branches to `target` where speculation is available */
     MARKER_REGION_BEGIN = 2, /* statistics only */
     MARKER_REGION_END = 3,
-    MARKER_SPAWN = 4,  /* may start a thread at `target`, which runs a prelude up to its join */
-    MARKER_JOIN = 5,   /* where that thread starts, and its predecessor ends */
-    MARKER_CANCEL = 6, /* control has left every path to the join */
+    MARKER_SPAWN = 4,     /* may start a thread at `target`, which runs a prelude up to its join */
+    MARKER_JOIN = 5,      /* where that thread starts, and its predecessor ends */
+    MARKER_CANCEL = 6,    /* control has left every path to the join */
+    MARKER_ROI_BEGIN = 7, /* the guest's own, from spmt_roi.h; they belong to no region */
+    MARKER_ROI_END = 8,
 };
 
 enum marker_scheme { SCHEME_NONE = 0, SCHEME_SPICE = 1, SCHEME_SPMT = 2 };

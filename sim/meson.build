@@ -5,9 +5,10 @@ subdir('spmt')
 subdir('core')
 subdir('platform')
 subdir('profile')
+subdir('sampling')
 
 spmtsim = executable('spmtsim',
   'check/checker.c', 'check/twins.c', 'check/written_bytes.c',
   'cli/baseline.c', 'cli/main.c', 'cli/options.c', 'cli/output_file.c', 'cli/simulation.c',
   'stats/comparison.c', 'stats/ending_report.c', 'stats/statistics.c', 'stats/summary.c',
-  dependencies: [platform_dep, profile_dep], install: true)
+  dependencies: [platform_dep, profile_dep, sampling_dep], install: true)

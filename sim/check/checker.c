@@ -66,7 +66,8 @@ static bool leaves_regions(struct outermost *outermost, const struct core *core)
     if (outermost->region != (unsigned)core->op->immediate)
         return false;
     bool was_inside = clock->depth > 0;
-    region_clocks_mark(&(struct region_clocks){clock, 1}, 0, begins, 0, stack_pointer);
+    region_clocks_mark(&(struct region_clocks){.clocks = clock, .count = 1}, 0, begins, 0,
+                       stack_pointer);
     return was_inside && clock->depth == 0;
 }
 

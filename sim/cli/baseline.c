@@ -54,11 +54,20 @@ static bool fork_child(struct baseline *baseline, struct simulation *other, GErr
     return true;
 }
 
+static bool times_same_part(const struct simulation *one, const struct simulation *other,
+                            GError **error)
+{
+    return one->timed_part.is_marked == other->timed_part.is_marked ||
+           fail(error, "and the program differ: only one of them marks a region of interest; "
+                       "choose the part to time with --roi");
+}
+
 bool baseline_start(struct baseline *baseline, struct simulation *simulation, GError **error)
 {
     struct simulation other;
     bool started = simulation_open(&other, simulation->options, &simulation->chip->config,
                                    simulation->options->baseline, error) &&
+                   times_same_part(simulation, &other, error) &&
                    fork_child(baseline, &other, error);
     simulation_close(&other);
     if (started)

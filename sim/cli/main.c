@@ -82,10 +82,13 @@ static int simulate(struct simulation *simulation, GError **error)
     if (!simulation_finish_journal(simulation, error))
         return STATUS_SIMULATOR_ERROR;
     complain(simulation_complaint(simulation));
+    complain(timed_part_notice(&simulation->timed_part));
     if (options->baseline && !baseline_finish(&baseline, statistics, error))
         return STATUS_SIMULATOR_ERROR;
-    if (simulation->chip->ending.outcome != OUTCOME_CHECK_FAILED)
+    if (simulation->chip->ending.outcome != OUTCOME_CHECK_FAILED) {
         complain(summary_of_differences(statistics));
+        complain(summary_of_unequal_parts(statistics));
+    }
 
     g_autofree char *summary = summary_text(statistics);
     if (!options->quiet)

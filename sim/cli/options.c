@@ -1,5 +1,7 @@
 #include "sim/cli/options.h"
 
+#include <inttypes.h>
+
 static bool refuse(GError **error, const char *message)
 {
     g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, message);
@@ -14,6 +16,9 @@ static bool check(const struct options *options, GError **error)
                       "--lockstep clocks the timed model, so it cannot go with --functional");
     if (options->functional && options->baseline)
         return refuse(error, "--baseline compares cycles, so it cannot go with --functional");
+    if (options->baseline && (options->skip || options->max_instructions))
+        return refuse(error, "--baseline cannot go with --skip or --max-instructions, which would "
+                             "cover different work in two builds; use --roi");
     if (!!options->baseline + !!options->record + !!options->replay > 1)
         return refuse(error, "give only one of --baseline, --record and --replay");
     if (!first && !options->print_config && !options->version)
@@ -26,6 +31,17 @@ static bool check(const struct options *options, GError **error)
         }
     }
     return true;
+}
+
+static bool parse_count(const char *option, const char *text, uint64_t least, uint64_t *count,
+                        GError **error)
+{
+    if (!text || g_ascii_string_to_unsigned(text, 10, least, INT64_MAX, count, NULL))
+        return true;
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "%s %s: expected a whole number of instructions, at least %" PRIu64, option, text,
+                least);
+    return false;
 }
 
 bool options_parse(struct options *options, char **argv, GError **error)
@@ -46,6 +62,13 @@ bool options_parse(struct options *options, char **argv, GError **error)
          "Run a sequential shadow beside the program, and stop at the first difference", NULL},
         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &options->baseline,
          "Also run this build on the same input, and print the speed-ups over it", "PROGRAM"},
+        {"skip", 0, 0, G_OPTION_ARG_FILENAME, &options->skip,
+         "Fast-forward the first N instructions, warming caches and predictors", "N"},
+        {"roi", 0, 0, G_OPTION_ARG_FILENAME, &options->roi,
+         "Time only the calls of this function (default: what spmt_roi.h marks, or else all)",
+         "FUNCTION"},
+        {"max-instructions", 0, 0, G_OPTION_ARG_FILENAME, &options->max_instructions,
+         "Stop when N instructions have been timed", "N"},
         {"record", 0, 0, G_OPTION_ARG_FILENAME, &options->record,
          "Save the results of the program's calls on files, standard input included", "FILE"},
         {"replay", 0, 0, G_OPTION_ARG_FILENAME, &options->replay,
@@ -73,7 +96,11 @@ bool options_parse(struct options *options, char **argv, GError **error)
     if (!g_option_context_parse_strv(context, &words, error))
         return false;
     options->command = g_strdupv(words + 1 + (g_strcmp0(words[1], "--") == 0));
-    return check(options, error);
+    options->timed_part.function = options->roi;
+    return parse_count("--skip", options->skip, 0, &options->timed_part.skip, error) &&
+           parse_count("--max-instructions", options->max_instructions, 1,
+                       &options->timed_part.limit, error) &&
+           check(options, error);
 }
 
 void options_clear(struct options *options)
@@ -85,6 +112,9 @@ void options_clear(struct options *options)
     g_free(options->baseline);
     g_free(options->record);
     g_free(options->replay);
+    g_free(options->skip);
+    g_free(options->roi);
+    g_free(options->max_instructions);
     g_free(options->profile);
     g_free(options->disassemble);
     g_strfreev(options->command);

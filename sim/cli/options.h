@@ -1,7 +1,7 @@
 /* The command line of spmtsim. */
 #pragma once
 
-#include "sim/config/config.h"
+#include "sim/sampling/timed_part.h"
 
 struct options {
     char *config;
@@ -12,6 +12,8 @@ struct options {
     char *record, *replay;
     char *profile;
     char *disassemble;
+    char *skip, *roi, *max_instructions;
+    struct timed_part_request timed_part; /* from those three */
     gboolean print_config, functional, lockstep, check, quiet, version;
     char **command; /* the program and its arguments; may be empty */
 };

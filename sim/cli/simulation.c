@@ -10,8 +10,9 @@ static bool choose_profile_path(struct simulation *simulation, GError **error)
     const struct options *options = simulation->options;
     size_t size;
     bool instrumented = program_section(simulation->program, PROBE_SECTION, &size) != NULL;
-    if (instrumented ? options->check || options->baseline || options->lockstep
-                     : options->profile != NULL) {
+    bool measures = options->check || options->baseline || options->lockstep || options->skip ||
+                    options->roi || options->max_instructions;
+    if (instrumented ? measures : options->profile != NULL) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "%s was %s", simulation->path,
                     instrumented ? "built with --profile-generate, and can only be profiled"
                                  : "not built with --profile-generate, so it gives no profile");
@@ -40,10 +41,14 @@ bool simulation_open(struct simulation *simulation, const struct options *option
     simulation->chip = chip_new(&launch, error);
     if (!simulation->chip)
         return false;
+    simulation->timed_part.entries = 1;
     if (simulation->profile_path) {
         simulation->profiler = profiler_attach(simulation->chip, error);
         return simulation->profiler != NULL;
     }
+    if (!timed_part_attach(&simulation->timed_part, simulation->chip, &options->timed_part, path,
+                           error))
+        return false;
     if (!options->check || path != options->command[0])
         return true;
     simulation->checker = checker_attach(simulation->chip, &launch, error);
@@ -99,8 +104,10 @@ json_t *simulation_run(struct simulation *simulation)
     int64_t start = g_get_monotonic_time();
     if (chip->timed)
         platform = platform_run(chip, &chip->config, lockstep);
-    else
+    else if (timed_part_is_whole_run(&simulation->timed_part))
         chip_run_functional(chip);
+    else
+        timed_part_run_functional(&simulation->timed_part);
     if (simulation->profiler)
         simulation->profile = profiler_finish(g_steal_pointer(&simulation->profiler));
     struct host_facts host = {
@@ -111,7 +118,7 @@ json_t *simulation_run(struct simulation *simulation)
         .seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC,
         .comparisons = simulation->checker ? checker_comparisons(simulation->checker) : 0,
     };
-    return statistics_collect(chip, &platform, &host);
+    return statistics_collect(chip, &simulation->timed_part, &platform, &host);
 }
 
 char *simulation_complaint(const struct simulation *simulation)

@@ -10,6 +10,7 @@ struct simulation {
     const char *path;
     struct program *program;
     struct chip *chip;
+    struct timed_part timed_part;
     struct checker *checker;
     struct profiler *profiler;
     struct journal *journal;  /* of --record or --replay */
@@ -18,7 +19,7 @@ struct simulation {
 };
 
 /* Loads the program at `path`, with the arguments in `options`. --check applies only to the program
- * that they name. Close it whether or not this succeeds. */
+ * that they name. Close it, where it is, whether or not this succeeds. */
 bool simulation_open(struct simulation *simulation, const struct options *options,
                      const struct config *machine, const char *path, GError **error);
 void simulation_close(struct simulation *simulation);

@@ -13,9 +13,10 @@ enum {
 #define BRANCH(name, ...) OP_SKIP_##name, /* the branch, where it predicates what follows */
     OP_BEFORE_SKIPS = OPCODE_COUNT - 1,
 #include "isa/instructions.def"
-    OP_RETURN,       /* a jalr that pops the return stack */
-    OP_PROBE,        /* the HINT `slt x0, rs1, rs2`, which hands both values to a watcher */
-    OP_FALL_THROUGH, /* follows the last instruction */
+    OP_RETURN,         /* a jalr that pops the return stack */
+    OP_WATCHED_RETURN, /* the same, which may leave the function that --roi names */
+    OP_PROBE,          /* the HINT `slt x0, rs1, rs2`, which hands both values to a watcher */
+    OP_FALL_THROUGH,   /* follows the last instruction */
     OP_CODES
 };
 
@@ -92,6 +93,7 @@ struct block {
     uint8_t count;        /* instructions */
     /* Whether it surely has an operation that waits for its turn among the cores. */
     bool takes_turns;
+    bool is_entry;    /* of the function that --roi names */
     uint64_t touches; /* a bit for each live-in and each register written */
     struct register_use registers;
     uint64_t *fetched; /* for each core, the L1I epoch in which all its lines were hits */

@@ -34,6 +34,8 @@ void code_cache_destroy(struct code_cache *cache)
     g_hash_table_unref(cache->old_bundles);
     g_hash_table_unref(cache->blocks);
     g_ptr_array_unref(cache->outdated);
+    g_free(cache->single);
+    g_clear_pointer(&cache->entries, g_array_unref);
 }
 
 static uint8_t skip_code(enum opcode branch)
@@ -105,30 +107,64 @@ static uint64_t place_bundles(struct code_cache *cache, uint64_t pc, uint64_t si
     return cache->next_bundle - size;
 }
 
+/* Under --roi any return may end the timed part. It is scheduled as ever, and takes its turn last.
+ */
+static void watch_boundaries(const struct code_cache *cache, struct block *block,
+                             const struct basic_block *source)
+{
+    for (unsigned i = 0; i < cache->entries->len; i++)
+        block->is_entry |= g_array_index(cache->entries, uint64_t, i) == block->pc;
+    struct op *last = &block->ops[block->count - 1];
+    if (last->code != OP_RETURN || last->rs1 != REG_RA)
+        return;
+    last->code = OP_WATCHED_RETURN;
+    last->group = block->timing.group_count - 1;
+    last->cycle = block->cycles - 1;
+    last->site = source->at[block->count - 1].pc;
+}
+
+static struct block *build_block(struct code_cache *cache, const struct basic_block *source,
+                                 bool timed)
+{
+    uint64_t pc = source->at[0].pc;
+    struct block *block = g_malloc0(sizeof *block + (source->count + 1) * sizeof(struct op) +
+                                    cache->cores * sizeof *block->fetched);
+    block->pc = pc;
+    block->end = source->end;
+    block->count = source->count;
+    block->fetched = (uint64_t *)&block->ops[source->count + 1];
+    for (unsigned i = 0; i < source->count; i++)
+        lower(cache, block, &block->ops[i], &source->at[i]);
+    block->ops[source->count].code = OP_FALL_THROUGH;
+    block->exit_pcs[0] = source->end;
+
+    if (timed) {
+        struct schedule schedule;
+        schedule_block(&schedule, source, &cache->bundler);
+        block_timing_build(block, &schedule, &cache->bundler.model);
+        block->registers = register_use_of(source);
+        block->bundle_address = place_bundles(cache, pc, schedule.bundle_count * BUNDLE_BYTES);
+    }
+    if (cache->entries)
+        watch_boundaries(cache, block, source);
+    return block;
+}
+
 static __attribute__((noinline)) struct block *translate(struct code_cache *cache, uint64_t pc)
 {
     struct basic_block source;
     basic_block_read(&source, &cache->code.reader, &cache->bundler.model, pc);
+    return build_block(cache, &source, cache->cores > 0);
+}
 
-    struct block *block = g_malloc0(sizeof *block + (source.count + 1) * sizeof(struct op) +
-                                    cache->cores * sizeof *block->fetched);
-    block->pc = pc;
-    block->end = source.end;
-    block->count = source.count;
-    block->fetched = (uint64_t *)&block->ops[source.count + 1];
-    for (unsigned i = 0; i < source.count; i++)
-        lower(cache, block, &block->ops[i], &source.at[i]);
-    block->ops[source.count].code = OP_FALL_THROUGH;
-    block->exit_pcs[0] = source.end;
-
-    if (cache->cores) {
-        struct schedule schedule;
-        schedule_block(&schedule, &source, &cache->bundler);
-        block_timing_build(block, &schedule, &cache->bundler.model);
-        block->registers = register_use_of(&source);
-        block->bundle_address = place_bundles(cache, pc, schedule.bundle_count * BUNDLE_BYTES);
-    }
-    return block;
+struct block *code_cache_single(struct code_cache *cache, uint64_t pc)
+{
+    const struct code_reader *reader = &cache->code.reader;
+    struct instruction instruction = reader->instruction_at(reader->context, pc);
+    struct basic_block source = {
+        1, pc + instruction.length, {{.instruction = instruction, .pc = pc}}};
+    g_free(cache->single);
+    return cache->single = build_block(cache, &source, false);
 }
 
 struct block *code_cache_block(struct code_cache *cache, uint64_t pc)

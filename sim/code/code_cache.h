@@ -20,10 +20,12 @@ struct code_cache {
     GHashTable *blocks;
     GPtrArray *outdated;     /* flushed while a core was inside them */
     GHashTable *old_bundles; /* from the pc of a flushed block to where its bundles were */
+    struct block *single;
     struct guest_code code;
     struct bundler bundler;
     unsigned cores; /* 0 for a functional run, whose blocks need no timing */
     unsigned history_mask;
+    GArray *entries; /* the addresses of the function that --roi names, or NULL */
     uint64_t next_bundle;
     struct slot_counts flushed;
 };
@@ -35,6 +37,9 @@ void code_cache_init(struct code_cache *cache, const struct address_space *space
 void code_cache_destroy(struct code_cache *cache);
 
 struct block *code_cache_block(struct code_cache *cache, uint64_t pc);
+
+/* A block of one instruction, with no timing, that lasts until the next such block. */
+struct block *code_cache_single(struct code_cache *cache, uint64_t pc);
 
 /* Forgets all code. The blocks in `running` stay valid, without their links, until the next flush.
  */

@@ -54,6 +54,10 @@ static struct instruction instruction_at(void *context, uint64_t pc)
     struct instruction instruction = instruction_decode((uint32_t)high << 16 | low);
     bool is_hint = instruction.opcode == OP_SLTI && instruction.rd == REG_SINK;
     const struct marker *marker = is_hint ? program_marker_at(code->program, pc) : NULL;
+    if (marker && marker->kind >= MARKER_ROI_BEGIN) {
+        instruction.opcode = code->reads_roi_marks ? OP_BOUNDARY : OP_SLTI;
+        return instruction;
+    }
     return marker ? marker_instruction(code->program, marker) : instruction;
 }
 

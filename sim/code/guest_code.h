@@ -9,6 +9,7 @@ struct guest_code {
     struct code_reader reader;
     const struct address_space *space;
     struct program *program;
+    bool reads_roi_marks; /* otherwise they stay HINTs */
     /* The function that was last asked about a constant. */
     const struct function_symbol *function;
     struct flow_graph *flow;

@@ -40,7 +40,7 @@ static void on_memory_change(void *context, enum space_change change, uint64_t a
     }
     version_store_remapped(&chip->tls.store, address, size);
     /* A hot entry also stands for its page's permissions. */
-    for (unsigned id = 0; chip->timed && id < chip->config.cores; id++) {
+    for (unsigned id = 0; id < chip->config.cores; id++) {
         cache_cool_all(&chip->cores[id].caches.l1d);
         cache_cool_all(&chip->cores[id].caches.l2);
     }
@@ -57,8 +57,12 @@ static void build_cores(struct chip *chip)
     code_cache_init(&chip->code, &chip->space, chip->program, &chip->model.core,
                     chip->timed ? config->cores : 0, config->branch_histories);
     chip->cores = g_new0(struct core, config->cores);
-    for (unsigned id = 0; id < config->cores; id++)
+    chip->warming_bus =
+        (struct warming_bus){g_new(struct private_caches *, config->cores), config->cores, NULL};
+    for (unsigned id = 0; id < config->cores; id++) {
         core_init(&chip->cores[id], chip, id);
+        chip->warming_bus.caches[id] = &chip->cores[id].caches;
+    }
     chip->speculates = chip->timed && config->speculation_enabled;
     chip->gate_core = chip->speculates && config->cores > 1 ? &chip->cores[0] : NULL;
     program_regions(chip->program, &chip->regions.count);
@@ -84,7 +88,8 @@ struct chip *chip_new(const struct chip_launch *launch, GError **error)
     chip->model = machine_model_from(launch->config);
     chip->program = launch->program;
     chip->timed = launch->timed;
-    chip->alarm = CYCLE_NEVER;
+    chip->alarm = chip->sampling.next_look = CYCLE_NEVER;
+    chip->sampling.watched_frame = UINT64_MAX;
     build_cores(chip);
 
     struct core *first = chip->acting = &chip->cores[0];
@@ -131,6 +136,7 @@ void chip_free(struct chip *chip)
     dependence_predictor_destroy(&chip->tls.dependences);
     free_arrivals(chip->spare_arrivals);
     g_free(chip->cores);
+    g_free(chip->warming_bus.caches);
     g_free(chip->regions.clocks);
     g_free(chip->region_threads);
     code_cache_destroy(&chip->code);
@@ -178,19 +184,38 @@ void chip_finish(struct chip *chip)
     region_clocks_stop(&chip->regions, chip->cycles, chip->main->hart.reg[REG_SP]);
 }
 
-void chip_run_functional(struct chip *chip)
+void chip_run_functional_until(struct chip *chip, int64_t count)
 {
     struct core *core = &chip->cores[0];
     bool watched = chip->watcher.load || chip->watcher.store || chip->watcher.probe;
-    while (!chip_has_stopped(chip)) {
-        core->limit = chip->alarm - 1;
-        if ((int64_t)core->counts.executed > core->limit)
+    while (!chip_has_stopped(chip) && (int64_t)core->counts.executed < count) {
+        core->limit = MIN(chip->alarm, count) - 1;
+        if ((int64_t)core->counts.executed >= chip->alarm)
             chip_ring_alarm(chip);
         else if (watched)
             interpret_watched(core);
         else
             interpret_functional(core);
     }
+}
+
+void chip_run_functional(struct chip *chip)
+{
+    chip_run_functional_until(chip, INT64_MAX);
     if (chip->ending.outcome != OUTCOME_PAUSED)
         chip_finish(chip);
+}
+
+uint64_t chip_committed_instructions(const struct chip *chip)
+{
+    if (chip->spmt)
+        return spmt_instructions(chip->spmt);
+    uint64_t sum = 0;
+    for (unsigned id = 0; id < chip->config.cores; id++) {
+        const struct core *core = &chip->cores[id];
+        sum += (core->thread->speculative ? core->speculation.executed
+                                          : core_instructions_so_far(core)) -
+               core->counts.squashed;
+    }
+    return sum;
 }

@@ -1,10 +1,12 @@
 /* The cores and all that they share: the process, its memory, its code and its threads. */
 #pragma once
 
+#include "mem/private_warming.h"
 #include "sim/core/chip_port.h"
 #include "sim/core/core.h"
 #include "sim/core/machine_model.h"
 #include "sim/core/region_clocks.h"
+#include "sim/core/sampling_port.h"
 #include "sim/core/watcher.h"
 #include "sim/process/process.h"
 
@@ -15,6 +17,7 @@ enum outcome {
     OUTCOME_PAUSED, /* by a watcher, in a functional run */
     OUTCOME_EXITED,
     OUTCOME_FAULTED,
+    OUTCOME_LIMIT,
     OUTCOME_DEADLOCK,
     OUTCOME_CHECK_FAILED,
 };
@@ -51,6 +54,8 @@ struct chip {
     struct region_clocks regions;
     struct tls_counts *region_threads; /* for each region */
     struct watcher watcher;
+    struct sampling_port sampling;
+    struct warming_bus warming_bus;
     uint64_t trap_pc;
     int64_t alarm; /* the cycle in which core 0 next looks at the timers */
     struct ending ending;
@@ -74,6 +79,8 @@ void chip_watch(struct chip *chip, struct watcher watcher);
 
 /* Runs an untimed chip until it stops. */
 void chip_run_functional(struct chip *chip);
+/* Or until it has run `count` instructions, and the rest of their last block. */
+void chip_run_functional_until(struct chip *chip, int64_t count);
 
 /* For the core whose turn it is. */
 void chip_trap(struct chip *chip, struct core *core, const struct trap *trap);
@@ -92,6 +99,19 @@ void chip_recycle(struct chip *chip, struct arrival *arrival);
 
 /* Settles every core's accounts after the last turn. */
 void chip_finish(struct chip *chip);
+
+/* The counters that a core outside speculation reads. */
+struct guest_clocks chip_guest_clocks(const struct chip *chip, const struct core *core);
+
+/* Around a change to how time and instructions are counted, which the guest must not see. */
+struct guest_clocks chip_stop_clocks(struct chip *chip, const struct core *core);
+void chip_restart_clocks(struct chip *chip, const struct core *core, struct guest_clocks clocks);
+
+/* Brings sampling.next_look forward, during a turn. */
+void chip_look_at(struct chip *chip, int64_t cycle);
+
+/* Those that no squash can undo. */
+uint64_t chip_committed_instructions(const struct chip *chip);
 
 uint64_t chip_nanoseconds(const struct chip *chip, uint64_t cycle);
 

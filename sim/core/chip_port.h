@@ -5,9 +5,10 @@
 #include "mem/coherence.h"
 
 struct chip;
+struct shared_cache;
 
-/* `port` carries the requests of all cores; each names its source. */
-void chip_connect(struct chip *chip, struct bus_port port);
+/* `port` carries the requests of all cores; each names its source. A fast-forward warms `l3`. */
+void chip_connect(struct chip *chip, struct bus_port port, struct shared_cache *l3);
 
 /* Takes every turn before cycle `until`, or before the bus has to act on a request made meanwhile.
  * Returns the cycle of the next turn. */

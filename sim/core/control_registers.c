@@ -96,11 +96,10 @@ bool control_registers_access(struct core *core, const struct op *op)
         return core_hold(core, USE_COMMIT);
 
     const struct watcher *watcher = &core->chip->watcher;
-    uint64_t instructions = core_instructions_so_far(core);
-    uint64_t cycle = core->chip->timed ? (uint64_t)core->now : instructions;
+    struct guest_clocks clocks = chip_guest_clocks(core->chip, core);
+    uint64_t cycle = clocks.cycles;
     if (number == CSR_INSTRET)
-        core->hart.reg[op->rd] =
-            core->spmt ? spmt_instructions(core->chip->spmt) : instructions - core->counts.squashed;
+        core->hart.reg[op->rd] = clocks.instructions;
     else
         core->hart.reg[op->rd] = number == CSR_TIME ? chip_nanoseconds(core->chip, cycle) : cycle;
     if (watcher->counter)

@@ -14,6 +14,14 @@ void front_end_find_block(struct core *core)
     core->op = core->block->ops;
 }
 
+void front_end_stop_at(struct core *core, uint64_t count)
+{
+    if (core->block->count <= count - core->counts.executed)
+        return;
+    core->block = code_cache_single(&core->chip->code, core->block->pc);
+    core->op = core->block->ops;
+}
+
 /* Asks for all of the block's lines at once, and starts it when the last has come. */
 static __attribute__((noinline)) bool fetch(struct core *core)
 {

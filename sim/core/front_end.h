@@ -10,6 +10,10 @@ bool front_end_advance(struct core *core);
 /* The same for a functional run, which has only to find the block. */
 void front_end_find_block(struct core *core);
 
+/* At the start of a block in a functional run: takes only its first instruction, if the rest could
+ * bring the core's count past `count`. */
+void front_end_stop_at(struct core *core, uint64_t count);
+
 static inline void front_end_charge(struct core *core, unsigned penalty)
 {
     core->counts.cycles[USE_BRANCH] += penalty;

@@ -2,4 +2,5 @@
 #define TIMED 0
 #define PARALLEL 0
 #define WATCHED 1
+#define WARM 0
 #include "sim/core/interpreter_loop.h"

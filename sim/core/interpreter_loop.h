@@ -1,5 +1,5 @@
 /* The interpreter. Its includer defines INTERPRET, the function's name, and the switches
- * TIMED, PARALLEL and WATCHED.
+ * TIMED, PARALLEL, WATCHED and WARM.
  *
  * Each operation ends by jumping to the next one's handler. The handlers come from the rows of
  * instructions.def, and their macros use the loop's own variables: `core`, `reg`, `op` and
@@ -11,6 +11,7 @@
 #include "sim/core/memory_access.h"
 #include "sim/core/scoreboard.h"
 #include "sim/core/special.h"
+#include "sim/core/storage.h"
 #include "sim/core/turns.h"
 #include "sim/spmt/spmt.h"
 
@@ -33,8 +34,11 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory,
 {
     uint64_t address = core->hart.reg[op->rs1] + op->immediate;
     if (!TIMED) {
-        if (!core_check_access(core, op, address, size, PAGE_READ))
+        bool is_warm = WARM && !past_l1 && cache_is_hot(&core->caches.l1d, address, size);
+        if (!is_warm && !core_check_access(core, op, address, size, PAGE_READ))
             return false;
+        if (WARM && G_UNLIKELY(!is_warm))
+            storage_warm_load(core, address, size, past_l1);
         if (WATCHED)
             chip_watch_load(core->chip, op, address, size);
         *value = bytes_read(memory + address, size);
@@ -69,10 +73,14 @@ ALWAYS_INLINE bool store(struct core *core, struct op *op, uint8_t *memory, int6
     uint64_t address = core->hart.reg[op->rs1] + op->immediate;
     uint64_t value = core->hart.reg[op->rs2];
     if (!TIMED) {
-        if (!core_check_access(core, op, address, size, PAGE_WRITE))
-            return false;
-        if (WATCHED)
-            chip_watch_store(core->chip, op, address, size, value);
+        if (!WARM || G_UNLIKELY(!cache_is_hot(&core->caches.l2, address, size))) {
+            if (!core_check_access(core, op, address, size, PAGE_WRITE))
+                return false;
+            if (WATCHED || WARM)
+                chip_watch_store(core->chip, op, address, size, value);
+            if (WARM)
+                storage_warm_store(core, address, size);
+        }
         bytes_write(memory + address, size, value);
         return true;
     }
@@ -93,6 +101,8 @@ ALWAYS_INLINE bool cross(struct core *core, const struct block *from, struct blo
                          unsigned penalty, int64_t *slack)
 {
     if (G_UNLIKELY(!to) || (!TIMED && G_UNLIKELY((int64_t)core->counts.executed > core->limit)))
+        return false;
+    if (WARM && G_UNLIKELY(to->is_entry || !front_end_has_fetched(core, to)))
         return false;
     if (TIMED) {
         int64_t left = *slack - from->cycles - penalty;
@@ -138,6 +148,7 @@ void INTERPRET(struct core *core)
 #define BRANCH(name, ...) [OP_##name] = &&run_##name, [OP_SKIP_##name] = &&skip_##name,
 #include "isa/instructions.def"
         [OP_PROBE] = &&run_PROBE,
+        [OP_WATCHED_RETURN] = &&run_WATCHED_RETURN,
         [OP_RETURN] = &&run_RETURN,
         [OP_FALL_THROUGH] = &&fall_through,
     };
@@ -150,6 +161,8 @@ void INTERPRET(struct core *core)
 
 resume:
     if (core->phase != PHASE_RUNNING) {
+        if (WARM)
+            return;
         if (!TIMED) {
             front_end_find_block(core);
             core->phase = PHASE_RUNNING;
@@ -203,10 +216,10 @@ run_##name:                                                                     
 #define BRANCH(name, ...)                                                                          \
 run_##name:                                                                                        \
     if (meaning_##name(reg[op->rs1], reg[op->rs2])) {                                              \
-        penalty = TIMED ? branch_predictor_conditional(&core->predictor, op->immediate, true) : 0;        \
+        penalty = TIMED || WARM ? branch_predictor_conditional(&core->predictor, op->immediate, true) : 0;        \
         LEAVE(op->link, op + 1, leave_directly);                                                   \
     }                                                                                              \
-    penalty = TIMED ? branch_predictor_conditional(&core->predictor, op->immediate, false) : 0;           \
+    penalty = TIMED || WARM ? branch_predictor_conditional(&core->predictor, op->immediate, false) : 0;           \
     if (G_UNLIKELY((++op)->code != OP_FALL_THROUGH))                                                 \
         goto next_way;                                                                             \
     LEAVE(op->link, op, leave_directly);                                                           \
@@ -226,7 +239,7 @@ run_FENCE: run_FENCE_I: run_ECALL: run_EBREAK:
 run_CSRRW: run_CSRRS: run_CSRRC: run_CSRRWI: run_CSRRSI: run_CSRRCI:
 run_SPEC_CORES: run_SPEC_SELF: run_SPEC_ENTER: run_SPEC_COMMIT: run_SPEC_DISCARD: run_SPEC_PASS:
 run_RESTEER: run_SEND: run_SEND2: run_RECEIVE: run_REGION_BEGIN: run_REGION_END:
-run_ILLEGAL: run_UNFETCHABLE:
+run_BOUNDARY: run_ILLEGAL: run_UNFETCHABLE:
     // clang-format on
     core->op = op;
     if ((TIMED && !scoreboard_take_turn(core, op)) || !core_run_special(core))
@@ -244,7 +257,7 @@ stopped:
     goto resume;
 
 next_way: /* of a multiway branch */
-    if (penalty) {
+    if (TIMED && penalty) {
         core->penalty += penalty;
         if (!core->careful)
             scoreboard_turn_careful(core);
@@ -280,7 +293,7 @@ fall_through:
 
 run_JAL:
     reg[op->rd] = core->block->end;
-    if (TIMED && is_link_register(op->rd))
+    if ((TIMED || WARM) && is_link_register(op->rd))
         branch_predictor_call(&core->predictor, core->block->end);
     penalty = core->predictor.model.taken_penalty;
     LEAVE(op->link, op + 1, leave_directly);
@@ -288,14 +301,18 @@ run_JAL:
 run_JALR:
     target = (reg[op->rs1] + op->immediate) & ~UINT64_C(1);
     reg[op->rd] = core->block->end;
-    if (TIMED && is_link_register(op->rd))
+    if ((TIMED || WARM) && is_link_register(op->rd))
         branch_predictor_call(&core->predictor, core->block->end);
-    penalty = TIMED ? branch_predictor_indirect(&core->predictor, core->block->end, target) : 0;
+    penalty =
+        TIMED || WARM ? branch_predictor_indirect(&core->predictor, core->block->end, target) : 0;
     LEAVE(code_cache_recent(&core->chip->code, target), op + 1, leave_for_target);
 
+run_WATCHED_RETURN:
+    if (G_UNLIKELY(reg[REG_SP] >= core->chip->sampling.watched_frame))
+        goto run_BOUNDARY;
 run_RETURN:
     target = (reg[op->rs1] + op->immediate) & ~UINT64_C(1);
-    penalty = TIMED ? branch_predictor_return(&core->predictor, target) : 0;
+    penalty = TIMED || WARM ? branch_predictor_return(&core->predictor, target) : 0;
     LEAVE(code_cache_recent(&core->chip->code, target), op + 1, leave_for_target);
 
 leave_directly:

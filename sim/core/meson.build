@@ -6,7 +6,7 @@ core_dep = declare_dependency(
   link_with: static_library('core',
     'branch_predictor.c', 'chip.c', 'control_registers.c', 'core.c', 'front_end.c',
     'interpret_functional.c', 'interpret_parallel.c', 'interpret_timed.c',
-    'interpret_watched.c', 'machine_model.c',
+    'interpret_watched.c', 'interpret_warming.c', 'machine_model.c',
     'memory_access.c', 'region_clocks.c', 'scoreboard.c', 'special.c', 'speculation.c', 'traps.c',
     'storage.c', 'turns.c', spmt_sources,
     c_args: interpreter_args, dependencies: core_needs),

@@ -113,15 +113,48 @@ static bool run_unfetchable(struct core *core)
     return false;
 }
 
+/* Leaves the block after core->op at no cost. */
+static bool cross_boundary(struct core *core, enum boundary boundary, uint64_t next_pc)
+{
+    struct sampling_port *sampling = &core->chip->sampling;
+    core->hart.pc = next_pc;
+    core->op++;
+    if (core->chip->timed)
+        core_end_block(core);
+    else
+        core_retire_partly(core);
+    sampling->cross(sampling->context, core, boundary);
+    return false;
+}
+
+static bool run_watched_return(struct core *core, const struct op *op)
+{
+    uint64_t target = (core->hart.reg[op->rs1] + op->immediate) & ~UINT64_C(1);
+    branch_predictor_return(&core->predictor, target);
+    return cross_boundary(core, BOUNDARY_RETURN, target);
+}
+
+/* The limit may have been reached earlier in this very cycle. */
+static bool is_past_limit(struct core *core)
+{
+    struct chip *chip = core->chip;
+    if (chip->timed && chip->sampling.next_look == core->now + 1)
+        chip->sampling.look(chip->sampling.context, core->now);
+    return chip_has_stopped(chip);
+}
+
 /* The instructions that only the oldest thread may run. */
 static bool run_irrevocable(struct core *core, struct op *op)
 {
     if (core->thread->speculative)
         return core_hold(core, USE_COMMIT);
-    if (op->code == OP_ECALL && core->caches.misses_outstanding)
+    bool drains = op->code == OP_ECALL || op->code == OP_BOUNDARY || op->code == OP_WATCHED_RETURN;
+    if (drains && core->caches.misses_outstanding)
         return core_hold(core, USE_BUFFERS);
     switch (op->code) {
     case OP_ECALL:
+        if (is_past_limit(core))
+            return false;
         core->hart.pc = core->block->end;
         chip_trap(core->chip, core,
                   &(struct trap){.kind = TRAP_SYSTEM_CALL, .pc = block_site_pc(core->block, op)});
@@ -130,6 +163,12 @@ static bool run_irrevocable(struct core *core, struct op *op)
         core->hart.pc = core->block->end;
         chip_flush_code(core->chip);
         return restart_after(core);
+    case OP_BOUNDARY:
+        return cross_boundary(core,
+                              op->immediate == MARKER_ROI_BEGIN ? BOUNDARY_BEGIN : BOUNDARY_END,
+                              core->block->end);
+    case OP_WATCHED_RETURN:
+        return run_watched_return(core, op);
     case OP_EBREAK:
         return core_fault(core, SIGTRAP, block_site_pc(core->block, op));
     case OP_UNFETCHABLE:
@@ -148,11 +187,19 @@ static bool run_marker(struct core *core, const struct op *op)
         spmt_defer_region_marker(core, op);
     if (core != chip->main || core->thread->speculative)
         return true;
+    bool is_boundary = chip->sampling.awaits_region_end && op->code == OP_REGION_END;
+    if (is_boundary && core->caches.misses_outstanding)
+        return core_hold(core, USE_BUFFERS);
     region_clocks_mark(&chip->regions, op->immediate, op->code == OP_REGION_BEGIN, core->now,
                        core->hart.reg[REG_SP]);
     if (chip->watcher.marker)
         chip->watcher.marker(chip->watcher.context, core);
-    return true;
+    if (!is_boundary)
+        return true;
+    core->op++;
+    core_redirect(core, block_site_pc(core->block, op) + MARKER_BYTES, core->now + 1, USE_BRANCH);
+    chip->sampling.cross(chip->sampling.context, core, BOUNDARY_REGION_END);
+    return false;
 }
 
 static bool run(struct core *core, struct op *op)

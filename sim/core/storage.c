@@ -48,3 +48,25 @@ uint64_t storage_blockers(const struct core *core)
 {
     return private_caches_blockers(&core->caches);
 }
+
+__attribute__((noinline)) void storage_warm_load(struct core *core, uint64_t address, unsigned size,
+                                                 bool past_l1)
+{
+    private_caches_warm_load(&core->caches, &core->chip->warming_bus, address, size, past_l1);
+}
+
+__attribute__((noinline)) void storage_warm_store(struct core *core, uint64_t address,
+                                                  unsigned size)
+{
+    private_caches_warm_store(&core->caches, &core->chip->warming_bus, address, size);
+}
+
+void storage_warm_fetch(struct core *core, struct block *block)
+{
+    const struct cache *l1i = &core->caches.l1i;
+    uint64_t end = block->bundle_address + block->timing.bundles * BUNDLE_BYTES;
+    block->fetched[core->id] = l1i->epoch;
+    for (uint64_t line = block->bundle_address & l1i->line_mask; line < end;
+         line += cache_line_bytes(l1i))
+        private_caches_warm_fetch(&core->caches, &core->chip->warming_bus, line);
+}

@@ -17,3 +17,8 @@ void storage_squash(struct chip *chip, const struct tls_thread *thread);
 
 /* A bit for each thread that pins the set in which the core last found no way. */
 uint64_t storage_blockers(const struct core *core);
+
+/* A fast-forward's accesses: they leave the caches as timed ones would, and count nothing. */
+void storage_warm_load(struct core *core, uint64_t address, unsigned size, bool past_l1);
+void storage_warm_store(struct core *core, uint64_t address, unsigned size);
+void storage_warm_fetch(struct core *core, struct block *block);

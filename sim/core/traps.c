@@ -6,9 +6,19 @@
 /* SystemC's time, in picoseconds, ends soon after this: about 200 days. */
 #define LAST_NANOSECOND (UINT64_MAX / 1100)
 
+struct guest_clocks chip_guest_clocks(const struct chip *chip, const struct core *core)
+{
+    int64_t instructions = (int64_t)(chip->timed && chip->spmt
+                                         ? spmt_instructions(chip->spmt)
+                                         : core_instructions_so_far(core) - core->counts.squashed);
+    const struct guest_clocks *ahead = &chip->sampling.ahead;
+    return (struct guest_clocks){(chip->timed ? core->now : instructions) + ahead->cycles,
+                                 instructions + ahead->instructions};
+}
+
 static int64_t present_cycle(const struct chip *chip, const struct core *core)
 {
-    return chip->timed ? core->now : (int64_t)core_instructions_so_far(core);
+    return chip_guest_clocks(chip, core).cycles;
 }
 
 /* CYCLE_NEVER if no timer is set. */
@@ -22,6 +32,12 @@ static int64_t next_expiry(const struct chip *chip)
     return (int64_t)MIN(cycle, CYCLE_NEVER);
 }
 
+static void expect_alarm(struct chip *chip)
+{
+    if (chip->timed)
+        chip_expect(chip, chip->main, chip->alarm - chip->sampling.ahead.cycles)->is_alarm = true;
+}
+
 /* An alarm that was set for an earlier cycle stays, and sets the next when it rings. */
 static void set_alarm(struct chip *chip, int64_t earliest)
 {
@@ -29,8 +45,40 @@ static void set_alarm(struct chip *chip, int64_t earliest)
     if (cycle >= chip->alarm)
         return;
     chip->alarm = cycle;
-    if (chip->timed)
-        chip_expect(chip, chip->main, cycle)->is_alarm = true;
+    expect_alarm(chip);
+}
+
+static void drop_alarms(struct chip *chip, struct core *core)
+{
+    for (struct arrival **link = &core->arrivals; *link;) {
+        struct arrival *arrival = *link;
+        if (!arrival->is_alarm) {
+            link = &arrival->next;
+            continue;
+        }
+        *link = arrival->next;
+        chip_recycle(chip, arrival);
+        core->next_arrival = core->arrivals ? core->arrivals->cycle : CYCLE_NEVER;
+        chip_reschedule(chip, core);
+    }
+}
+
+struct guest_clocks chip_stop_clocks(struct chip *chip, const struct core *core)
+{
+    for (unsigned id = 0; id < chip->config.cores; id++)
+        drop_alarms(chip, &chip->cores[id]);
+    return chip_guest_clocks(chip, core);
+}
+
+void chip_restart_clocks(struct chip *chip, const struct core *core, struct guest_clocks clocks)
+{
+    struct guest_clocks shown = chip_guest_clocks(chip, core);
+    chip->sampling.ahead.cycles += clocks.cycles - shown.cycles;
+    chip->sampling.ahead.instructions += clocks.instructions - shown.instructions;
+    if (chip->alarm != CYCLE_NEVER) {
+        chip->alarm = MAX(chip->alarm, clocks.cycles);
+        expect_alarm(chip);
+    }
 }
 
 void chip_ring_alarm(struct chip *chip)
@@ -44,13 +92,13 @@ void chip_ring_alarm(struct chip *chip)
         set_alarm(chip, now + 1);
         return;
     }
-    spmt_end_speculation(chip->spmt, now);
+    spmt_end_speculation(chip->spmt, core->now);
     if (core != chip->main) {
         set_alarm(chip, now + 1);
         return;
     }
     if (core->thread->speculative)
-        speculation_discard(core, now);
+        speculation_discard(core, core->now);
     core_interrupt(core);
 }
 

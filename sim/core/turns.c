@@ -45,7 +45,10 @@ static void stop_in_deadlock(struct chip *chip)
 
 int64_t chip_run(struct chip *chip, int64_t until)
 {
-    chip->until = until;
+    struct sampling_port *sampling = &chip->sampling;
+    if (G_UNLIKELY(chip_next_turn(chip) >= sampling->next_look) && chip_next_turn(chip) < until)
+        sampling->look(sampling->context, chip_next_turn(chip));
+    chip->until = chip_has_stopped(chip) ? 0 : MIN(until, sampling->next_look);
     chip->taking_turn = true;
     while (chip_next_turn(chip) < chip->until) {
         core_step(turns_begin(chip));
@@ -59,8 +62,9 @@ int64_t chip_run(struct chip *chip, int64_t until)
     return chip_next_turn(chip);
 }
 
-void chip_connect(struct chip *chip, struct bus_port port)
+void chip_connect(struct chip *chip, struct bus_port port, struct shared_cache *l3)
 {
+    chip->warming_bus.l3 = l3;
     chip->bus = port;
 }
 
@@ -69,6 +73,12 @@ void chip_request_bus(struct chip *chip, const struct bus_request *request, int6
     chip->until = MIN(chip->until, cycle);
     chip->acting->limit = MIN(chip->acting->limit, cycle - 1);
     chip->bus.request(chip->bus.context, request, cycle);
+}
+
+void chip_look_at(struct chip *chip, int64_t cycle)
+{
+    chip->sampling.next_look = MIN(chip->sampling.next_look, cycle);
+    chip->until = MIN(chip->until, cycle);
 }
 
 void chip_snoop(struct chip *chip, unsigned core, struct bus_request *request)

@@ -52,7 +52,9 @@ private:
     unsigned pipeline_cycles_;
     bus_arbiter arbiter_{};
     PayloadPool pool_;
-    uint64_t caches_in_use_ = 0; // a core that never asked for a line has none to be snooped for
+    // A core that never asked for a line has none to be snooped for, but core 0 may have been
+    // warmed.
+    uint64_t caches_in_use_ = 1;
     uint64_t cache_to_cache_ = 0;
     uint64_t messages_ = 0;
     sc_core::sc_event next_grant_;

@@ -26,7 +26,7 @@ public:
     L3Module(const sc_core::sc_module_name &name, const config &machine, const Timebase &time);
     ~L3Module() override;
 
-    const shared_cache &cache() const { return cache_; }
+    shared_cache &cache() { return cache_; }
 
 private:
     using Payload = tlm::tlm_generic_payload;

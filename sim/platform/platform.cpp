@@ -11,7 +11,7 @@ platform_counts platform_run(chip *chip, const config *machine, bool lockstep)
     spmt::Interconnect interconnect("chip", *machine, driver);
     spmt::MemoryModule memory("memory", time.span(machine->memory_latency));
     interconnect.l3.memory.bind(memory.socket);
-    chip_connect(chip, interconnect.port());
+    chip_connect(chip, interconnect.port(), &interconnect.l3.cache());
 
     sc_core::sc_start();
     sc_assert(chip_has_stopped(chip));

@@ -49,7 +49,7 @@ static bool add_marker(struct program *program, GHashTable *known,
         return true;
     bool of_thread = record->kind >= MARKER_SPAWN && record->kind <= MARKER_CANCEL;
     bool leads = record->kind == MARKER_GATE || record->kind == MARKER_SPAWN;
-    if (record->kind < MARKER_GATE || record->kind > MARKER_CANCEL ||
+    if (record->kind < MARKER_GATE || record->kind > MARKER_ROI_END ||
         record->scheme > SCHEME_SPMT || thread.kind >= THREAD_KINDS ||
         of_thread != (record->format == MARKER_THREAD_FORMAT))
         return program_refuse(program, error,
@@ -71,7 +71,8 @@ static bool add_marker(struct program *program, GHashTable *known,
         return program_refuse(program, error,
                               "bad marker table: the %s at 0x%" PRIx64 " leads outside the code",
                               of_thread ? "spawn" : "gate", record->address);
-    marker.region = region_of(program, known, record, file);
+    if (marker.kind < MARKER_ROI_BEGIN)
+        marker.region = region_of(program, known, record, file);
     g_array_append_val(program->markers, marker);
     return true;
 }
@@ -150,6 +151,14 @@ const struct marker *program_marker_at(const struct program *program, uint64_t a
         return NULL;
     return bsearch(&key, program->markers->data, program->markers->len, sizeof key,
                    compare_markers);
+}
+
+bool program_has_marker(const struct program *program, enum marker_kind kind)
+{
+    for (unsigned i = 0; i < program->markers->len; i++)
+        if (g_array_index(program->markers, struct marker, i).kind == kind)
+            return true;
+    return false;
 }
 
 const struct region *program_regions(const struct program *program, unsigned *count)

@@ -53,6 +53,10 @@ const struct function_symbol *program_function_named(struct program *program, co
 const struct marker *program_markers(const struct program *program, unsigned *count);
 const struct marker *program_marker_at(const struct program *program, uint64_t address);
 
+bool program_has_marker(const struct program *program, enum marker_kind kind);
+
+/* The address of every function that the source calls `name`. The caller frees the array. */
+GArray *program_function_entries(struct program *program, const char *name);
 /* The address_range of each variable whose name starts with `prefix`. The caller frees the array.
  */
 GArray *program_objects_named(struct program *program, const char *prefix);

@@ -131,6 +131,31 @@ const struct function_symbol *program_function_at(struct program *program, uint6
     return address - symbol->address < symbol->size ? symbol : NULL;
 }
 
+/* Linking and optimisation name their copies of `f` f.1 or f.constprop.0, and C++ names it _Z1f or,
+ * if static, _ZL1f, followed by its parameters. */
+static bool is_version_of(const char *symbol, const char *name)
+{
+    size_t length = strlen(name);
+    if (g_str_has_prefix(symbol, name))
+        return symbol[length] == '\0' || symbol[length] == '.';
+    if (!g_str_has_prefix(symbol, "_Z"))
+        return false;
+    char *rest;
+    return g_ascii_strtoull(symbol + strlen("_Z") + g_str_has_prefix(symbol, "_ZL"), &rest, 10) ==
+               length &&
+           g_str_has_prefix(rest, name);
+}
+
+GArray *program_function_entries(struct program *program, const char *name)
+{
+    const struct function *all = functions_of(program);
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (unsigned i = 0; name[0] && i < program->functions->len; i++)
+        if (is_version_of(all[i].symbol.name, name))
+            g_array_append_val(entries, all[i].symbol.address);
+    return entries;
+}
+
 const struct function_symbol *program_function_named(struct program *program, const char *name)
 {
     const struct function *all = functions_of(program), *found = NULL;

@@ -40,7 +40,8 @@ json_t *comparison_of(const json_t *statistics, const json_t *baseline, json_t *
 {
     if (!baseline)
         return json_pack("{so}", "differences", differences);
-    return json_pack("{sosOsOsoso}", "differences", differences, "cycles",
+    return json_pack("{sosOsOsOsoso}", "differences", differences, "entries",
+                     json_object_get(json_object_get(baseline, "timed_part"), "entries"), "cycles",
                      json_object_get(baseline, "cycles"), "instructions",
                      json_object_get(baseline, "instructions"), "speedup",
                      ratio(baseline, statistics), "regions", compare_regions(statistics, baseline));

@@ -53,7 +53,7 @@ static void append_caller(GString *text, struct chip *chip)
 char *ending_report(struct chip *chip, const char *difference)
 {
     const struct ending *ending = &chip->ending;
-    if (ending->outcome == OUTCOME_EXITED)
+    if (ending->outcome == OUTCOME_EXITED || ending->outcome == OUTCOME_LIMIT)
         return NULL;
     GString *text = g_string_new(NULL);
     if (ending->outcome == OUTCOME_CHECK_FAILED) {

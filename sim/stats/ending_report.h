@@ -3,5 +3,6 @@
 
 #include "sim/core/chip.h"
 
-/* One line; NULL if the guest exited. `difference` is what a failed check found. */
+/* One line; NULL if the guest exited or reached its limit. `difference` is what a failed check
+ * found. */
 char *ending_report(struct chip *chip, const char *difference);

@@ -74,7 +74,8 @@ static json_t *all_threads(const struct chip *chip)
 
 static json_t *region_statistics(const struct chip *chip)
 {
-    static const char *const schemes[] = {[SCHEME_NONE] = "none", [SCHEME_SPICE] = "spice"};
+    static const char *const schemes[] = {
+        [SCHEME_NONE] = "none", [SCHEME_SPICE] = "spice", [SCHEME_SPMT] = "spmt"};
     unsigned count;
     const struct region *regions = program_regions(chip->program, &count);
     json_t *list = json_array();
@@ -166,15 +167,28 @@ static void add_platform(json_t *object, const struct platform_counts *counts)
     json_object_set_new(object, "bus", bus);
 }
 
-static json_t *host_statistics(const struct host_facts *host, uint64_t instructions)
+static json_t *timed_part_statistics(const struct timed_part *part)
 {
+    const struct timed_part_request *request = &part->request;
+    json_t *object = json_pack("{sosb}", "roi", text(request->function), "marked", part->is_marked);
+    set_count(object, "skip", request->skip);
+    set_count(object, "max_instructions", request->limit);
+    set_count(object, "entries", part->entries);
+    set_count(object, "fast_forwarded", part->fast_forwarded);
+    return object;
+}
+
+static json_t *host_statistics(const struct host_facts *host, const struct timed_part *part,
+                               uint64_t instructions)
+{
+    double forwarding = (double)part->fast_forward_microseconds / G_USEC_PER_SEC;
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    return json_pack("{sfsfsIsIsossss}", "seconds", host->seconds, "mips",
-                     (double)instructions / 1e6 / MAX(host->seconds, 1e-6), "peak_memory_bytes",
-                     (json_int_t)usage.ru_maxrss * 1024, "check_comparisons",
-                     (json_int_t)host->comparisons, "program", text(host->program), "mode",
-                     host->mode, "version", SPMT_VERSION);
+    return json_pack(
+        "{sfsfsfsIsIsossss}", "seconds", host->seconds, "fast_forward_seconds", forwarding, "mips",
+        (double)instructions / 1e6 / MAX(host->seconds - forwarding, 1e-6), "peak_memory_bytes",
+        (json_int_t)usage.ru_maxrss * 1024, "check_comparisons", (json_int_t)host->comparisons,
+        "program", text(host->program), "mode", host->mode, "version", SPMT_VERSION);
 }
 
 int statistics_exit_status(const struct ending *ending)
@@ -184,11 +198,12 @@ int statistics_exit_status(const struct ending *ending)
     return ending->code + (ending->outcome == OUTCOME_FAULTED ? STATUS_SIGNAL_BASE : 0);
 }
 
-json_t *statistics_collect(struct chip *chip, const struct platform_counts *platform,
-                           const struct host_facts *host)
+json_t *statistics_collect(struct chip *chip, const struct timed_part *part,
+                           const struct platform_counts *platform, const struct host_facts *host)
 {
     static const char *const outcomes[] = {[OUTCOME_EXITED] = "exited",
                                            [OUTCOME_FAULTED] = "faulted",
+                                           [OUTCOME_LIMIT] = "limit",
                                            [OUTCOME_DEADLOCK] = "deadlock",
                                            [OUTCOME_CHECK_FAILED] = "check-failed"};
     json_t *cores = json_array();
@@ -204,6 +219,7 @@ json_t *statistics_collect(struct chip *chip, const struct platform_counts *plat
         json_pack("{sisosssi}", "format", STATISTICS_FORMAT, "config",
                   config_to_json(&chip->config), "outcome", outcomes[chip->ending.outcome],
                   "exit_status", statistics_exit_status(&chip->ending));
+    json_object_set_new(object, "timed_part", timed_part_statistics(part));
     set_count(object, "cycles", chip->cycles);
     set_count(object, "instructions", executed - squashed);
     set_count(object, "executed", executed);
@@ -214,6 +230,6 @@ json_t *statistics_collect(struct chip *chip, const struct platform_counts *plat
     json_object_set_new(object, "tls", all_threads(chip));
     json_object_set_new(object, "regions", region_statistics(chip));
     json_object_set_new(object, "conflicts", conflict_statistics(chip));
-    json_object_set_new(object, "host", host_statistics(host, executed - squashed));
+    json_object_set_new(object, "host", host_statistics(host, part, executed - squashed));
     return object;
 }

@@ -118,13 +118,38 @@ static void add_conflicts(GString *text, const json_t *conflicts)
     }
 }
 
+/* NULL if there is none. */
+static const char *region_of_interest(const json_t *statistics)
+{
+    const json_t *part = json_object_get(statistics, "timed_part");
+    return json_is_true(json_object_get(part, "marked"))
+               ? "the marked region"
+               : json_string_value(json_object_get(part, "roi"));
+}
+
+static void add_timed_part(GString *text, const json_t *statistics)
+{
+    const json_t *part = json_object_get(statistics, "timed_part");
+    const char *region = region_of_interest(statistics);
+    if (region)
+        g_string_append_printf(text, "timed         %s, entered %.0f time%s\n", region,
+                               number(part, "entries"), number(part, "entries") == 1 ? "" : "s");
+    if (number(part, "fast_forwarded") > 0)
+        g_string_append_printf(text, "skipped       %.0f instructions\n",
+                               number(part, "fast_forwarded"));
+    if (g_str_equal(json_string_value(json_object_get(statistics, "outcome")), "limit"))
+        g_string_append(text, "stopped       by --max-instructions\n");
+}
+
 static void add_speedups(GString *text, const json_t *statistics)
 {
     const json_t *baseline = json_object_get(statistics, "baseline");
     if (number(baseline, "speedup") == 0)
         return;
-    g_string_append_printf(text, "speed-up      %.2fx, whole program (baseline: %.0f cycles)\n",
-                           number(baseline, "speedup"), number(baseline, "cycles"));
+    const char *part = region_of_interest(statistics);
+    g_string_append_printf(text, "speed-up      %.2fx, %s%s (baseline: %.0f cycles)\n",
+                           number(baseline, "speedup"), part ? "in " : "whole program",
+                           part ? part : "", number(baseline, "cycles"));
     const json_t *regions = json_object_get(baseline, "regions");
     for (size_t i = 0; i < json_array_size(regions); i++) {
         const json_t *region = json_array_get(regions, i);
@@ -152,11 +177,23 @@ char *summary_of_differences(const json_t *statistics)
     return g_string_free(text, false);
 }
 
+char *summary_of_unequal_parts(const json_t *statistics)
+{
+    const json_t *baseline = json_object_get(statistics, "baseline");
+    double entries = number(json_object_get(statistics, "timed_part"), "entries");
+    if (!json_object_get(baseline, "entries") || number(baseline, "entries") == entries)
+        return NULL;
+    return g_strdup_printf("the speed-up compares different work: the program enters %s %.0f "
+                           "times, and the baseline %.0f; one of them may have inlined it",
+                           region_of_interest(statistics), entries, number(baseline, "entries"));
+}
+
 char *summary_text(const json_t *statistics)
 {
     GString *text = g_string_new(NULL);
     double cycles = number(statistics, "cycles");
     double instructions = number(statistics, "instructions");
+    add_timed_part(text, statistics);
     g_string_append_printf(text, "instructions  %.0f\n", instructions);
     if (cycles > 0) {
         g_string_append_printf(text, "cycles        %.0f (IPC %.2f)\n", cycles,

@@ -1,0 +1,6 @@
+#define INTERPRET interpret_warming
+#define TIMED 0
+#define PARALLEL 0
+#define WATCHED 0
+#define WARM 1
+#include "sim/core/interpreter_loop.h"
