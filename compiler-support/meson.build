@@ -9,6 +9,7 @@ spmtcc_clang = find_program('clang-19')
 
 subdir('dependence')
 subdir('runtime')
+subdir('trial')
 
 compiler_needs = [glib, jansson, libm, libyaml, llvm]
 compiler_library = static_library('compiler',
@@ -60,6 +61,7 @@ compiler_library = static_library('compiler',
   'spice/threads.c',
   dependence_sources,
   runtime_object,
+  trial_sources,
   c_args: '-DSPMT_CLANG="@0@"'.format(spmtcc_clang.full_path()),
   # Under the sanitizers, GCC takes the unions in LLVM's inlined containers for uninitialised.
   cpp_args: meson.get_compiler('cpp').get_supported_arguments('-Wno-maybe-uninitialized'),

@@ -33,5 +33,6 @@ struct trial_setup {
 };
 
 /* `candidates` is of struct trial_candidate. Returns a line for the report, or NULL after an error.
- * The verdicts are those of the fastest build that was run, which may be the baseline. */
+ * The verdicts are those of the best build that was run, which may be the baseline. A
+ * `reason` stays NULL if there were no trials. */
 char *trial_choose(const struct trial_setup *setup, GArray *candidates, GError **error);

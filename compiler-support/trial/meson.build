@@ -1,0 +1,1 @@
+trial_sources = files('moves.c', 'search.c', 'trial.c')
