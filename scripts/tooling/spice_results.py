@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from workloads import (Statistics, Workload, all_workloads, compile_workload, simulate,
-                       spice_options)
+from tables import heading, row
+from workloads import (Statistics, Workload, all_workloads, compile_workload, miss_rate,
+                       named_workloads, simulate, spice_options, training_option)
 
 PAPERS_FOUR = ["kernighan_lin", "lightest_clause", "network_simplex", "chess_eval"]
 SHORT_LIST = ["180", "5000", "3"]  # list_minimum within one L1
@@ -33,7 +34,7 @@ class Result:
 
 
 def training(workload: Workload) -> list[str]:
-    return ["--tls=spice", f"--train={shlex.join(workload.inputs['train'])}"]
+    return ["--tls=spice", training_option(workload)]
 
 
 def hot_cycles(workload: Workload, statistics: Statistics) -> int:
@@ -42,12 +43,6 @@ def hot_cycles(workload: Workload, statistics: Statistics) -> int:
     if not cycles:
         sys.exit(f"{workload.name}: {workload.loop} was not chosen")
     return int(cycles)
-
-
-def miss_rate(statistics: Statistics) -> float:
-    caches = [core["l1d"] for core in statistics["cores"]]
-    return float(sum(each["load_misses"] for each in caches)
-                 / sum(each["loads"] for each in caches))
 
 
 def measure(workload: Workload, folder: Path) -> Result:
@@ -76,12 +71,11 @@ def measure(workload: Workload, folder: Path) -> Result:
 
 
 def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print(row(*cells), flush=True)
 
 
 def print_heading(*cells: str) -> None:
-    print_row(*cells)
-    print("|" + "---|" * len(cells))
+    print(heading(*cells))
 
 
 def print_speed_ups(workloads: list[Workload], folder: Path) -> None:
@@ -112,22 +106,20 @@ def print_bins(workloads: list[Workload], folder: Path) -> None:
 
 
 def main() -> None:
-    workloads = all_workloads()
+    workloads = {name: each for name, each in all_workloads().items() if each.scheme == "spice"}
     parser = argparse.ArgumentParser(prog="scripts/spice-results", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help="default: all")
-    names = parser.parse_args().names or list(workloads)
-    for name in set(names) - set(workloads):
-        parser.error(f"no workload is named {name}; there are {', '.join(workloads)}")
+    chosen = named_workloads(parser, workloads, parser.parse_args().names)
 
     measured = []
-    for workload in (workloads[name] for name in names if workloads[name].loop):
+    for workload in (each for each in chosen if each.loop):
         measured.append(workload)
         if workload.name == "list_minimum":
             measured.append(replace(workload, inputs={**workload.inputs, "measure": SHORT_LIST}))
     with tempfile.TemporaryDirectory() as folder:
         print_speed_ups(measured, Path(folder))
         print()
-        print_bins([workloads[name] for name in names], Path(folder))
+        print_bins(chosen, Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 """Compiles and simulates the programs of workloads/workloads.json with the tools in SPMT_BUILD."""
+import argparse
 import json
 import os
 import shlex
@@ -22,6 +23,8 @@ class Workload:
     flags: list[str]
     inputs: dict[str, list[str]]  # the arguments of each size of run
     loop: str | None
+    scheme: str
+    roi: str | None  # the function to time
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,18 @@ def all_workloads() -> dict[str, Workload]:
                                   flags=row["flags"],
                                   inputs={size: shlex.split(row[size])
                                           for size in (*SIZES, "measure") if size in row},
-                                  loop=row.get("loop"))
+                                  loop=row.get("loop"),
+                                  scheme=row.get("scheme", "spice"),
+                                  roi=row.get("roi"))
             for row in rows}
+
+
+def named_workloads(parser: argparse.ArgumentParser, workloads: dict[str, Workload],
+                    names: list[str]) -> list[Workload]:
+    """All of them, if none is named."""
+    for name in set(names) - set(workloads):
+        parser.error(f"no workload is named {name}; there are {', '.join(workloads)}")
+    return [workloads[name] for name in dict.fromkeys(names or workloads)]
 
 
 def tool(path: str) -> Path:
@@ -57,6 +70,10 @@ def spice_options(workload: Workload) -> list[str]:
     return ["--tls=spice", f"--loop={workload.loop}"]
 
 
+def training_option(workload: Workload) -> str:
+    return f"--train={shlex.join(workload.inputs['train'])}"
+
+
 def compile_workload(workload: Workload, program: Path, *options: str) -> Path:
     compiler = tool("compiler-support/spmtcc")
     run(compiler, *options, *workload.sources, *workload.flags, "-o", program)
@@ -67,3 +84,9 @@ def simulate(program: Path, arguments: list[str], *options: str) -> tuple[Run, S
     statistics = program.with_suffix(".json")
     done = run(tool("sim/spmtsim"), "--stats", statistics, *options, program, *arguments)
     return done, json.loads(statistics.read_text())
+
+
+def miss_rate(statistics: Statistics) -> float:
+    caches = [core["l1d"] for core in statistics["cores"]]
+    return float(sum(each["load_misses"] for each in caches)
+                 / sum(each["loads"] for each in caches))
