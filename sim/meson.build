@@ -8,7 +8,9 @@ subdir('profile')
 subdir('sampling')
 
 spmtsim = executable('spmtsim',
-  'check/checker.c', 'check/twins.c', 'check/written_bytes.c',
+  'check/checker.c', 'check/regions.c', 'check/threads.c', 'check/twins.c',
+  'check/written_bytes.c',
   'cli/baseline.c', 'cli/main.c', 'cli/options.c', 'cli/output_file.c', 'cli/simulation.c',
-  'stats/comparison.c', 'stats/ending_report.c', 'stats/statistics.c', 'stats/summary.c',
+  'stats/comparison.c', 'stats/ending_report.c', 'stats/spawns.c', 'stats/statistics.c',
+  'stats/summary.c',
   dependencies: [platform_dep, profile_dep, sampling_dep], install: true)

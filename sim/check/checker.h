@@ -1,7 +1,8 @@
 /* --check: runs the same binary, with its markers inert, as a shadow of the real run.
  *
- * The shadow catches up whenever the real run leaves an outermost region or enters the operating
- * system. There they must agree. System calls are made once, and the shadow gets their results. */
+ * The shadow catches up with the real run at certain points, where they must agree: regions.c has
+ * those for Spice, and threads.c those for SpMT. System calls are made once, and the shadow gets
+ * their results. */
 #pragma once
 
 #include "sim/core/chip.h"

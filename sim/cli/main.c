@@ -52,12 +52,9 @@ static bool check_outputs(const struct simulation *simulation, GError **error)
 
 static void notice_missing_hardware(const struct chip *chip)
 {
-    unsigned count;
-    const struct region *regions = program_regions(chip->program, &count);
-    bool speculates = false;
-    for (unsigned i = 0; i < count; i++)
-        speculates |= regions[i].scheme != SCHEME_NONE;
-    if (speculates && chip->timed && !chip->gate_core)
+    bool speculates = program_has_marker(chip->program, MARKER_GATE) ||
+                      program_has_marker(chip->program, MARKER_SPAWN);
+    if (speculates && chip->timed && !chip->gate_core && !chip->spmt)
         fprintf(stderr, "spmtsim: this machine has %s, so the program runs sequentially\n",
                 chip->speculates ? "one core" : "no speculation hardware");
 }

@@ -1,25 +1,9 @@
 #include "sim/stats/statistics.h"
 
+#include "sim/stats/fields.h"
+#include "sim/stats/spawns.h"
+
 #include <sys/resource.h>
-
-static void set_count(json_t *object, const char *name, uint64_t value)
-{
-    json_object_set_new(object, name, json_integer((json_int_t)value));
-}
-
-/* Names from the user's files need not be UTF-8, as JSON must. */
-static json_t *text(const char *bytes)
-{
-    if (!bytes)
-        return json_null();
-    g_autofree char *valid = g_utf8_make_valid(bytes, -1);
-    return json_string(valid);
-}
-
-static json_t *pair(const char *first, uint64_t a, const char *second, uint64_t b)
-{
-    return json_pack("{sIsI}", first, (json_int_t)a, second, (json_int_t)b);
-}
 
 static json_t *core_statistics(const struct core *core)
 {
@@ -229,6 +213,7 @@ json_t *statistics_collect(struct chip *chip, const struct timed_part *part,
     add_platform(object, platform);
     json_object_set_new(object, "tls", all_threads(chip));
     json_object_set_new(object, "regions", region_statistics(chip));
+    spawns_add_statistics(object, chip);
     json_object_set_new(object, "conflicts", conflict_statistics(chip));
     json_object_set_new(object, "host", host_statistics(host, part, executed - squashed));
     return object;

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { CONFLICTS_SHOWN = 5 };
+enum { CONFLICTS_SHOWN = 5, SPAWNS_SHOWN = 8 };
 static const double LEAST_PERCENT_SHOWN = 0.5;
 
 static double number(const json_t *object, const char *name)
@@ -60,15 +60,12 @@ static void add_cycle_stacks(GString *text, const json_t *statistics)
     }
 }
 
-static void add_threads(GString *text, const char *label, const json_t *tls)
+/* Lists those that are not 0, and ends the line. */
+static void add_causes(GString *text, json_t *counts)
 {
-    if (number(tls, "spawned") == 0)
-        return;
-    g_string_append_printf(text, "%-14s%.0f committed, %.0f squashed", label,
-                           number(tls, "committed"), number(tls, "squashed"));
     const char *separator = ": ", *cause;
     json_t *count;
-    json_object_foreach(json_object_get(tls, "squashes"), cause, count)
+    json_object_foreach(counts, cause, count)
     {
         if (json_integer_value(count) == 0)
             continue;
@@ -76,6 +73,15 @@ static void add_threads(GString *text, const char *label, const json_t *tls)
         separator = ", ";
     }
     g_string_append_c(text, '\n');
+}
+
+static void add_threads(GString *text, const char *label, const json_t *tls)
+{
+    if (number(tls, "spawned") == 0)
+        return;
+    g_string_append_printf(text, "%-14s%.0f committed, %.0f squashed", label,
+                           number(tls, "committed"), number(tls, "squashed"));
+    add_causes(text, json_object_get(tls, "squashes"));
 }
 
 static void add_place(GString *text, const json_t *place)
@@ -86,6 +92,107 @@ static void add_place(GString *text, const json_t *place)
         g_string_append_printf(text, "%s:%.0f", file, number(place, "line"));
     else
         g_string_append(text, function ? function : "an unknown place");
+}
+
+static void add_thread_mix(GString *text, const json_t *spmt)
+{
+    g_string_append_printf(text, "thread size   %.0f instructions", number(spmt, "mean_size"));
+    const char *separator = "; ", *name;
+    json_t *kind;
+    json_object_foreach(json_object_get(spmt, "kinds"), name, kind)
+    {
+        if (number(kind, "committed") == 0)
+            continue;
+        g_string_append_printf(text, "%s%.0f%% %s", separator,
+                               percent(number(kind, "committed"), number(spmt, "committed")), name);
+        separator = ", ";
+    }
+    g_string_append_c(text, '\n');
+}
+
+static void add_predictions(GString *text, const json_t *spmt, const char *of)
+{
+    const json_t *counts = json_object_get(spmt, of);
+    double predicted = number(counts, "predicted");
+    if (predicted + number(counts, "waits") == 0)
+        return;
+    g_string_append_printf(text, "%-14s%.0f waits, %.0f predicted", of, number(counts, "waits"),
+                           predicted);
+    if (predicted > 0)
+        g_string_append_printf(text, " (%.1f%% right)",
+                               100 - percent(number(counts, "mispredicted"), predicted));
+    g_string_append_c(text, '\n');
+}
+
+static int busiest_first(const void *first, const void *second)
+{
+    const json_t *a = *(const json_t *const *)first, *b = *(const json_t *const *)second;
+    double more = number(b, "cycles_run") + number(b, "cycles_lost") - number(a, "cycles_run") -
+                  number(a, "cycles_lost");
+    return (more > 0) - (more < 0);
+}
+
+static void add_spawn_table(GString *text, const json_t *statistics)
+{
+    const json_t *spawns = json_object_get(statistics, "spawns");
+    g_autoptr(GPtrArray) used = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(spawns); i++) {
+        if (number(json_array_get(spawns, i), "spawned") > 0)
+            g_ptr_array_add(used, json_array_get(spawns, i));
+    }
+    g_ptr_array_sort(used, busiest_first);
+    if (used->len)
+        g_string_append(
+            text,
+            "              committed  squashed     size overlap   lost  kind         spawn\n");
+    for (unsigned i = 0; i < MIN(used->len, SPAWNS_SHOWN); i++) {
+        const json_t *spawn = used->pdata[i];
+        g_string_append_printf(text, "%23.0f %9.0f %8.0f %6.0f%% %5.0f%%  %-13s",
+                               number(spawn, "committed"), number(spawn, "squashed"),
+                               number(spawn, "mean_size"),
+                               percent(number(spawn, "overlap"), number(statistics, "cycles")),
+                               percent(number(spawn, "cycles_lost"), number(statistics, "cycles")),
+                               json_string_value(json_object_get(spawn, "kind")));
+        add_place(text, spawn);
+        g_string_append_c(text, '\n');
+    }
+    if (used->len > SPAWNS_SHOWN)
+        g_string_append_printf(text, "              and %u more, which --stats lists\n",
+                               used->len - SPAWNS_SHOWN);
+}
+
+static void add_spmt(GString *text, const json_t *statistics)
+{
+    const json_t *spmt = json_object_get(statistics, "spmt");
+    if (number(spmt, "reached") == 0)
+        return;
+    if (number(spmt, "retired") > 0)
+        add_thread_mix(text, spmt);
+    add_predictions(text, spmt, "registers");
+    add_predictions(text, spmt, "loads");
+    if (number(spmt, "preemptions") > 0)
+        g_string_append_printf(text, "pre-emptions  %.0f\n", number(spmt, "preemptions"));
+    double refused = 0;
+    const char *why;
+    json_t *count;
+    json_object_foreach(json_object_get(spmt, "refused"), why, count)
+    {
+        refused += json_number_value(count);
+    }
+    g_string_append_printf(text, "spawns        %.0f reached, %.0f refused",
+                           number(spmt, "reached"), refused);
+    add_causes(text, json_object_get(spmt, "refused"));
+    add_spawn_table(text, statistics);
+}
+
+static bool has_entered_regions(const json_t *statistics)
+{
+    const json_t *regions = json_object_get(statistics, "regions");
+    for (size_t i = 0; i < json_array_size(regions); i++) {
+        if (number(json_array_get(regions, i), "invocations") > 0)
+            return true;
+    }
+    return false;
 }
 
 static void add_regions(GString *text, const json_t *statistics)
@@ -159,7 +266,7 @@ static void add_speedups(GString *text, const json_t *statistics)
         add_place(text, region);
         g_string_append_printf(text, " (%.1f%% of the baseline)\n", 100 * number(region, "share"));
     }
-    if (!json_array_size(regions) && json_array_size(json_object_get(statistics, "regions")))
+    if (!json_array_size(regions) && has_entered_regions(statistics))
         g_string_append(text,
                         "              for regions, build the baseline with --markers-only\n");
 }
@@ -201,6 +308,7 @@ char *summary_text(const json_t *statistics)
         add_miss_rates(text, statistics);
         add_cycle_stacks(text, statistics);
         add_threads(text, "threads", json_object_get(statistics, "tls"));
+        add_spmt(text, statistics);
         add_regions(text, statistics);
         add_conflicts(text, json_object_get(statistics, "conflicts"));
         add_speedups(text, statistics);
