@@ -13,21 +13,30 @@ static void replace(struct live_ins *live_ins, unsigned reg, uint64_t value)
     live_ins->start[reg] = value;
 }
 
-void live_ins_assume(struct live_ins *live_ins, uint64_t borrowed,
-                     const struct live_in_history *history, const struct value_predictor *predictor,
-                     uint64_t key)
+/* The base is the parent's value or, if that was pending, the series of the spawn's threads. */
+static bool predict(const struct live_ins *live_ins, struct live_in_source source, unsigned reg,
+                    unsigned elders, uint64_t *value)
 {
+    uint64_t key = key_of(source.key, reg);
+    if (live_ins->borrowed >> reg & 1)
+        return elders && value_predictor_extend(source.predictor, key, elders + 1, value);
+    return value_predictor_predict(source.predictor, key, live_ins->start[reg], value);
+}
+
+void live_ins_assume(struct live_ins *live_ins, uint64_t borrowed, struct live_in_source source,
+                     unsigned elders)
+{
+    const struct live_in_history *history = source.history;
     live_ins->borrowed = borrowed;
     live_ins->needed = live_ins->predicted = live_ins->replaced = live_ins->mispredicted = 0;
-    for (uint64_t left = history->changed & history->needed & ~borrowed; left; left &= left - 1) {
-        unsigned reg = __builtin_ctzll(left);
+    for (uint64_t left = history->changed & history->needed; left; left &= left - 1) {
         uint64_t value;
-        if (value_predictor_predict(predictor, key_of(key, reg), live_ins->start[reg], &value)) {
-            replace(live_ins, reg, value);
+        if (predict(live_ins, source, __builtin_ctzll(left), elders, &value)) {
+            replace(live_ins, __builtin_ctzll(left), value);
             live_ins->predicted |= left & -left;
         }
     }
-    live_ins->pending = (history->changed & ~live_ins->predicted) | borrowed;
+    live_ins->pending = (history->changed | borrowed) & ~live_ins->predicted;
     live_ins_reset(live_ins);
 }
 
@@ -57,20 +66,23 @@ struct forwarded live_ins_forward(struct live_ins *live_ins, uint64_t *present,
     return forwarded;
 }
 
-void live_ins_learn(const struct live_ins *live_ins, struct live_in_history *history,
-                    struct value_predictor *predictor, uint64_t key)
+void live_ins_learn(const struct live_ins *live_ins, struct live_in_source source)
 {
+    struct live_in_history *history = source.history;
     history->needed |= live_ins->needed;
     for (uint64_t left = live_ins->replaced & ~live_ins->borrowed & ~history->changed; left;
          left &= left - 1) {
         unsigned reg = __builtin_ctzll(left);
         history->changed |= (uint64_t)(live_ins->original[reg] != live_ins->start[reg]) << reg;
     }
-    for (uint64_t left = history->changed & history->needed & ~live_ins->borrowed; left;
-         left &= left - 1) {
+    for (uint64_t left = history->changed & history->needed; left; left &= left - 1) {
         unsigned reg = __builtin_ctzll(left);
-        const uint64_t *bases =
-            live_ins->replaced >> reg & 1 ? live_ins->original : live_ins->start;
-        value_predictor_train(predictor, key_of(key, reg), bases[reg], live_ins->start[reg]);
+        uint64_t key = key_of(source.key, reg), value = live_ins->start[reg];
+        if (live_ins->borrowed >> reg & 1)
+            value_predictor_append(source.predictor, key, value);
+        else
+            value_predictor_train(source.predictor, key,
+                                  live_ins->replaced >> reg & 1 ? live_ins->original[reg] : value,
+                                  value);
     }
 }

@@ -26,11 +26,17 @@ struct live_ins {
     uint64_t original[REG_COUNT];
 };
 
+/* Names a spawn to the value predictor. */
+struct live_in_source {
+    struct live_in_history *history;
+    struct value_predictor *predictor;
+    uint64_t key;
+};
+
 /* At the end of the prelude, with its registers in `start`. Predicts those that the history expects
- * to change, or else makes them pending. `key` names the spawn to the predictor. */
-void live_ins_assume(struct live_ins *live_ins, uint64_t borrowed,
-                     const struct live_in_history *history, const struct value_predictor *predictor,
-                     uint64_t key);
+ * to change, or else makes them pending. `elders` are the spawn's older threads in flight. */
+void live_ins_assume(struct live_ins *live_ins, uint64_t borrowed, struct live_in_source source,
+                     unsigned elders);
 
 /* The thread starts, or starts again. */
 static inline void live_ins_reset(struct live_ins *live_ins)
@@ -57,8 +63,7 @@ struct forwarded live_ins_forward(struct live_ins *live_ins, uint64_t *present,
                                   const uint64_t *values, uint64_t missing);
 
 /* Once the values are final. */
-void live_ins_learn(const struct live_ins *live_ins, struct live_in_history *history,
-                    struct value_predictor *predictor, uint64_t key);
+void live_ins_learn(const struct live_ins *live_ins, struct live_in_source source);
 
 /* A bit for each register that differs. */
 uint64_t registers_differing(const uint64_t *first, const uint64_t *second);

@@ -73,8 +73,24 @@ void value_predictor_train(struct value_predictor *predictor, uint64_t key, uint
     entry->last = *context_of(predictor, key, base) = value;
 }
 
-uint64_t value_predictor_last(const struct value_predictor *predictor, uint64_t key)
+static uint64_t last_of(const struct value_predictor *predictor, uint64_t key)
 {
     const struct value_entry *entry = find(predictor, key);
     return entry ? entry->last : 0;
+}
+
+bool value_predictor_extend(const struct value_predictor *predictor, uint64_t key, unsigned steps,
+                            uint64_t *value)
+{
+    *value = last_of(predictor, key);
+    while (steps-- > 0) {
+        if (!value_predictor_predict(predictor, key, *value, value))
+            return false;
+    }
+    return true;
+}
+
+void value_predictor_append(struct value_predictor *predictor, uint64_t key, uint64_t value)
+{
+    value_predictor_train(predictor, key, last_of(predictor, key), value);
 }

@@ -29,5 +29,8 @@ bool value_predictor_predict(const struct value_predictor *predictor, uint64_t k
 void value_predictor_train(struct value_predictor *predictor, uint64_t key, uint64_t base,
                            uint64_t value);
 
-/* The value that it was last trained with; 0 if there is none. */
-uint64_t value_predictor_last(const struct value_predictor *predictor, uint64_t key);
+/* The same for a series in which each value is the base of the next: `steps` after the last one
+ * that it was trained with. */
+bool value_predictor_extend(const struct value_predictor *predictor, uint64_t key, unsigned steps,
+                            uint64_t *value);
+void value_predictor_append(struct value_predictor *predictor, uint64_t key, uint64_t value);

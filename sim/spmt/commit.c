@@ -97,8 +97,7 @@ static void inform_younger(struct spmt *spmt, const struct spmt_thread *oldest, 
 static void commit(struct spmt *spmt, struct spmt_thread *thread, int64_t now)
 {
     struct chip *chip = spmt->chip;
-    live_ins_learn(&thread->live_ins, &thread->spawn->history, &spmt->values,
-                   thread->spawn - spmt->spawns + 1);
+    live_ins_learn(&thread->live_ins, thread_live_in_source(spmt, thread));
     score_commit(spmt, thread);
     scheduler_wake(spmt, thread, now);
     count_commit(spmt, thread);

@@ -80,16 +80,15 @@ void spmt_stored(struct core *core, uint64_t address)
     scheduler_run(spmt, core->now);
 }
 
-static uint64_t base_of(const struct spmt *spmt, const struct spmt_thread *thread, uint32_t site)
+/* The loads at a site, up to and with the thread's latest, that the predictor has yet to learn. */
+static unsigned count_in_flight(const struct spmt_thread *thread, uint32_t site)
 {
+    unsigned count = 0;
     for (const struct place *place = &thread->place; place->older; place = place->older) {
-        const struct spmt_thread *older = thread_at(place);
-        for (unsigned i = older->load_count; i-- > 0;) {
-            if (older->loads[i].site == site)
-                return older->loads[i].value;
-        }
+        for (unsigned i = 0; i < thread_at(place)->load_count; i++)
+            count += thread_at(place)->loads[i].site == site;
     }
-    return value_predictor_last(&spmt->values, key_of(site));
+    return count;
 }
 
 /* NULL if the thread has no entry left. */
@@ -97,23 +96,21 @@ static struct watched_load *watch(struct spmt *spmt, struct spmt_thread *thread,
                                   struct watched_load load)
 {
     struct watched_load *last = thread->loads + thread->load_count;
-    if (thread->load_count && last[-1].site == load.site && last[-1].address == load.address) {
-        last[-1].value = load.value;
+    if (thread->load_count && last[-1].site == load.site && last[-1].address == load.address)
         return &last[-1];
-    }
     if (thread->load_count == spmt->chip->config.spmt_watched_loads)
         return NULL;
-    load.first = load.value;
-    load.base = base_of(spmt, thread, load.site);
     thread->load_count++;
     *last = load;
     return last;
 }
 
-static bool guess(struct spmt *spmt, struct version *version, struct watched_load *load)
+static bool guess(struct spmt *spmt, const struct spmt_thread *thread, struct version *version,
+                  struct watched_load *load)
 {
     uint64_t value;
-    if (!value_predictor_predict(&spmt->values, key_of(load->site), load->base, &value))
+    if (!value_predictor_extend(&spmt->values, key_of(load->site),
+                                count_in_flight(thread, load->site), &value))
         return false;
     version_guess(version, load->address, load->size, value);
     load->value = version_peek(version, load->address, load->size);
@@ -136,9 +133,9 @@ bool spmt_admit_load(struct core *core, struct version *version, uint64_t addres
 
     struct watched_load *load = watch(
         spmt, thread,
-        (struct watched_load){address, site, size, .value = version_peek(version, address, size)});
+        (struct watched_load){address, site, size, .first = version_peek(version, address, size)});
     bool is_whole = !((version->settled | version->guessed) & bytes);
-    if (load && is_whole && guess(spmt, version, load))
+    if (load && is_whole && guess(spmt, thread, version, load))
         return true;
     bool awaits_oldest = dependence_predictor_awaits_oldest(dependences, site);
     if (!awaits_oldest && has_been_stored(thread, address))
@@ -158,7 +155,7 @@ static uint64_t committed(const struct spmt *spmt, uint64_t address, unsigned si
 static bool validate_load(struct spmt *spmt, const struct watched_load *load)
 {
     uint64_t actual = committed(spmt, load->address, load->size);
-    value_predictor_train(&spmt->values, key_of(load->site), load->base, actual);
+    value_predictor_append(&spmt->values, key_of(load->site), actual);
     if (load->waited || load->guessed)
         dependence_predictor_waited(&spmt->chip->tls.dependences, load->site,
                                     actual != load->first);

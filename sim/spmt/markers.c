@@ -107,6 +107,14 @@ static bool spawn(struct spmt *spmt, struct core *core, struct spawn *spawn)
     return false;
 }
 
+static unsigned count_elders(const struct spmt_thread *thread)
+{
+    unsigned count = 0;
+    for (const struct place *place = thread->place.older; place->older; place = place->older)
+        count += thread_at(place)->spawn == thread->spawn;
+    return count;
+}
+
 /* What the prelude leaves is the thread's guess at its start. It has read nothing that counts. */
 static bool end_prelude(struct spmt *spmt, struct core *core)
 {
@@ -123,8 +131,8 @@ static bool end_prelude(struct spmt *spmt, struct core *core)
         thread->borrowed &= ~registers_differing(checkpoint->reg, core->hart.reg);
     core->hart.fflags = checkpoint->fflags;
     *checkpoint = core->hart;
-    live_ins_assume(&thread->live_ins, thread->borrowed, &thread->spawn->history, &spmt->values,
-                    thread->spawn - spmt->spawns + 1);
+    live_ins_assume(&thread->live_ins, thread->borrowed, thread_live_in_source(spmt, thread),
+                    thread->borrowed ? count_elders(thread) : 0);
     for (uint64_t left = thread->live_ins.predicted; left; left &= left - 1)
         core->hart.reg[__builtin_ctzll(left)] = checkpoint->reg[__builtin_ctzll(left)];
     thread->start = core->hart.pc;

@@ -39,9 +39,8 @@ struct watched_load {
     uint32_t site;
     uint8_t size;
     bool guessed, waited;
-    uint64_t base;  /* what the same load gave in the thread before */
-    uint64_t value; /* as guessed, or else as it stood at the last try */
-    uint64_t first; /* as it stood at the first */
+    uint64_t value; /* as guessed */
+    uint64_t first; /* as it stood at the first try */
 };
 
 /* A pending register that a prologue has stored. */
@@ -135,6 +134,13 @@ static inline uint64_t thread_throttle_key(const struct spmt *spmt,
                                            const struct spmt_thread *thread)
 {
     return throttle_key(thread->spawn - spmt->spawns, thread->place.stack_pointer);
+}
+
+static inline struct live_in_source thread_live_in_source(struct spmt *spmt,
+                                                          const struct spmt_thread *thread)
+{
+    return (struct live_in_source){&thread->spawn->history, &spmt->values,
+                                   thread->spawn - spmt->spawns + 1};
 }
 
 /* scheduler.c: which thread has which core */
