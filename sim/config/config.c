@@ -57,10 +57,39 @@ static bool check_lines(const struct config *config, GError **error)
     return true;
 }
 
+static bool check_core(const struct config *config, GError **error)
+{
+    enum { TWO_BUNDLES = 6 };
+    bool out_of_order = config->core_model == CORE_OUT_OF_ORDER;
+    if (out_of_order && !config->l1d_shared)
+        return config_fail(error, "an out-of-order core with private caches is not modelled: "
+                                  "core.model out-of-order needs l1d.shared true, as in spmt-ooo");
+    if (!out_of_order && config->l1d_shared)
+        return config_fail(error, "an in-order core with a shared L1 is not modelled: "
+                                  "l1d.shared needs core.model out-of-order, as in spmt-ooo");
+    return out_of_order || config->core_issue_width <= TWO_BUNDLES ||
+           config_fail(error, "core.issue_width (%" PRIu64 ") must not exceed %d in order",
+                       config->core_issue_width, TWO_BUNDLES);
+}
+
+/* An access that crosses from one line to the next needs both at once. */
+static bool check_shared_l1(const struct config *config, GError **error)
+{
+    return config->l1d_size >= 2 * config->l1d_line ||
+           config_fail(error,
+                       "a shared l1d.size (%" PRIu64 ") must be at least twice l1d.line (%" PRIu64
+                       ")",
+                       config->l1d_size, config->l1d_line);
+}
+
 bool config_validate(const struct config *config, GError **error)
 {
+    if (!check_core(config, error) ||
+        !check_sets("l1d", config->l1d_size, config->l1d_ways, config->l1d_line, error))
+        return false;
+    if (config->l1d_shared)
+        return check_shared_l1(config, error);
     return check_sets("l1i", config->l1i_size, config->l1i_ways, config->l1i_line, error) &&
-           check_sets("l1d", config->l1d_size, config->l1d_ways, config->l1d_line, error) &&
            check_sets("l2", config->l2_size, config->l2_ways, config->l2_line, error) &&
            check_sets("l3", config->l3_size, config->l3_ways, config->l3_line, error) &&
            check_lines(config, error);

@@ -10,6 +10,8 @@ G_BEGIN_DECLS
 
 #define CONFIG_ERROR g_quark_from_static_string("config-error")
 
+enum { CORE_IN_ORDER, CORE_OUT_OF_ORDER }; /* the values of core.model */
+
 struct config {
 #define KEY(field, ...) uint64_t field;
 #include "sim/config/keys.def"

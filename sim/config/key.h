@@ -6,7 +6,16 @@
 /* The version of the file format. */
 enum { CONFIG_FORMAT = 1 };
 
-enum key_type { KEY_COUNT, KEY_CYCLES, KEY_POWER_OF_TWO, KEY_SIZE, KEY_LINE_SIZE, KEY_BOOLEAN };
+enum key_type {
+    KEY_COUNT,
+    KEY_LIMIT, /* a count whose greatest value is also spelt "unlimited" */
+    KEY_CYCLES,
+    KEY_POWER_OF_TWO,
+    KEY_SIZE,
+    KEY_LINE_SIZE,
+    KEY_BOOLEAN,
+    KEY_CORE_MODEL,
+};
 
 struct key {
     const char *name;

@@ -4,11 +4,46 @@
 
 #include <string.h>
 
+/* Section 4.1 of the SpMT paper. It gives neither the branch keys nor the cache's ways. */
+static const char *const spmt_ooo[] = {
+    "cores=6",
+    "core.model=out-of-order",
+    "core.issue_width=4",
+    "latency.variable_shift=1",
+    "latency.load_to_address=0",
+    "latency.float_load=0",
+    "latency.float=1",
+    "latency.float_compare=1",
+    "latency.transfer=1",
+    "latency.multiply=1",
+    "latency.divide_32=1",
+    "latency.divide_64=1",
+    "latency.remainder=0",
+    "latency.divide_single=1",
+    "latency.divide_double=1",
+    "latency.sqrt_single=1",
+    "latency.sqrt_double=1",
+    "branch.return_stack=64",
+    "branch.return_penalty=0",
+    "branch.indirect_penalty=0",
+    "branch.mispredict_penalty=3",
+    "l1d.shared=true",
+    "l1d.size=256KB",
+    "l1d.ways=16",
+    "memory.latency=10",
+    "speculation.message_latency=2",
+    "spmt.assign_latency=2",
+    "spmt.preempt_latency=2",
+    "spmt.throttle_distance=32",
+    NULL,
+};
+
 static const struct preset {
     const char *name;
     const char *const *changes; /* KEY=VALUE, against the defaults in keys.def */
 } presets[] = {
     {"itanium2-cmp", (const char *const[]){NULL}},
+    {"spmt-ooo", spmt_ooo},
 };
 
 static const struct preset *find_preset(const char *name)

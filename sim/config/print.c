@@ -24,6 +24,13 @@ char *config_to_yaml(const struct config *config)
     return g_string_free(yaml, false);
 }
 
+static json_t *value_to_json(const struct key *key, uint64_t value)
+{
+    if (key->type == KEY_CORE_MODEL)
+        return json_string(key_format(key, value).text);
+    return key->type == KEY_BOOLEAN ? json_boolean(value) : json_integer((json_int_t)value);
+}
+
 json_t *config_to_json(const struct config *config)
 {
     json_t *root = json_object();
@@ -36,9 +43,7 @@ json_t *config_to_json(const struct config *config)
                 json_object_set_new(section, *word, json_object());
             section = json_object_get(section, *word);
         }
-        json_int_t value = key_get(key, config);
-        json_object_set_new(section, *word,
-                            key->type == KEY_BOOLEAN ? json_boolean(value) : json_integer(value));
+        json_object_set_new(section, *word, value_to_json(key, key_get(key, config)));
     }
     return root;
 }

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#define UNLIMITED "unlimited"
+
 /* Each list starts with the spelling that is printed. A unit is 1,024 times the one before. */
 static const char *const *const size_units[] = {
     (const char *const[]){"", "B", "byte", "bytes", NULL},
@@ -14,15 +16,30 @@ static const char *const *const truth_words[] = {
     (const char *const[]){"false", "no", "off", "0", NULL},
     (const char *const[]){"true", "yes", "on", "1", NULL},
 };
+static const char *const *const model_words[] = {
+    [CORE_IN_ORDER] = (const char *const[]){"in-order", NULL},
+    [CORE_OUT_OF_ORDER] = (const char *const[]){"out-of-order", NULL},
+};
 static const char *const cycle_words[] = {"cycle", "cycles", NULL};
 
 static const char *const type_names[] = {
     [KEY_COUNT] = "a whole number",
+    [KEY_LIMIT] = "a whole number",
     [KEY_CYCLES] = "a whole number of cycles",
     [KEY_POWER_OF_TWO] = "a power of two",
     [KEY_SIZE] = "a whole number of bytes",
     [KEY_LINE_SIZE] = "a power-of-two number of bytes",
+    [KEY_BOOLEAN] = "true or false",
+    [KEY_CORE_MODEL] = "in-order or out-of-order",
 };
+
+/* The spellings of each of the key's values; NULL if it takes a number. */
+static const char *const *const *words_of(const struct key *key)
+{
+    return key->type == KEY_BOOLEAN      ? truth_words
+           : key->type == KEY_CORE_MODEL ? model_words
+                                         : NULL;
+}
 
 static bool is_size(const struct key *key)
 {
@@ -48,15 +65,21 @@ static uint64_t unit_scale(const struct key *key, const char *unit)
     return 0;
 }
 
-static bool parse_truth(const char *text, uint64_t *value)
+static bool parse_word(const struct key *key, const char *text, uint64_t *value)
 {
-    *value = is_among(text, truth_words[true]);
-    return *value || is_among(text, truth_words[false]);
+    for (*value = key->least; *value <= key->greatest; ++*value)
+        if (is_among(text, words_of(key)[*value]))
+            return true;
+    return false;
 }
 
 /* Every limit is far below 2^53, so a double holds each accepted value exactly. */
 static bool parse_number(const struct key *key, char *text, uint64_t *value)
 {
+    if (key->type == KEY_LIMIT && g_ascii_strcasecmp(text, UNLIMITED) == 0) {
+        *value = key->greatest;
+        return true;
+    }
     char *unit;
     double number = g_ascii_strtod(text, &unit);
     uint64_t scale = unit_scale(key, g_strchug(unit));
@@ -71,7 +94,7 @@ static bool parse_number(const struct key *key, char *text, uint64_t *value)
 bool key_parse(const struct key *key, const char *text, uint64_t *value, GError **error)
 {
     g_autofree char *bare = g_strstrip(g_strdup(text));
-    if (key->type == KEY_BOOLEAN ? parse_truth(bare, value) : parse_number(key, bare, value))
+    if (words_of(key) ? parse_word(key, bare, value) : parse_number(key, bare, value))
         return true;
     return config_fail(error, "%s must be %s, not %s", key->name, key_range(key).text,
                        phrase_quote(text).text);
@@ -80,8 +103,10 @@ bool key_parse(const struct key *key, const char *text, uint64_t *value, GError 
 struct phrase key_format(const struct key *key, uint64_t value)
 {
     struct phrase phrase;
-    if (key->type == KEY_BOOLEAN) {
-        g_strlcpy(phrase.text, truth_words[value != 0][0], sizeof phrase.text);
+    if (key->type == KEY_LIMIT && value == key->greatest)
+        return (struct phrase){UNLIMITED};
+    if (words_of(key)) {
+        g_strlcpy(phrase.text, words_of(key)[value][0], sizeof phrase.text);
         return phrase;
     }
     unsigned power = 0;
@@ -94,8 +119,14 @@ struct phrase key_format(const struct key *key, uint64_t value)
 
 struct phrase key_range(const struct key *key)
 {
-    struct phrase phrase = {"true or false"};
-    if (key->type != KEY_BOOLEAN)
+    struct phrase phrase;
+    if (words_of(key))
+        g_strlcpy(phrase.text, type_names[key->type], sizeof phrase.text);
+    else if (key->type == KEY_LIMIT)
+        g_snprintf(phrase.text, sizeof phrase.text,
+                   "%s from %" PRIu64 " to %" PRIu64 ", which is %s", type_names[key->type],
+                   key->least, key->greatest, UNLIMITED);
+    else
         g_snprintf(phrase.text, sizeof phrase.text, "%s from %s to %s", type_names[key->type],
                    key_format(key, key->least).text, key_format(key, key->greatest).text);
     return phrase;

@@ -12,6 +12,7 @@ void branch_predictor_init(struct branch_predictor *predictor, const struct bran
         .outcome_mask = ((1U << model->history_bits) - 1) & (model->counters - 1),
         .targets = g_new0(uint64_t, model->histories),
         .returns = g_new0(uint64_t, model->return_stack),
+        .misprediction = model->mispredict_penalty | model->mispredict_flag,
         .model = *model,
     };
     for (unsigned i = 0; i < model->histories; i++)
@@ -20,10 +21,10 @@ void branch_predictor_init(struct branch_predictor *predictor, const struct bran
     for (unsigned counter = 0; counter < 4; counter++) {
         bool says_taken = counter >= WEAKLY_TAKEN;
         predictor->steps[true][counter] = (struct counter_step){
-            MIN(counter + 1, 3), says_taken ? model->taken_penalty : model->mispredict_penalty,
+            MIN(counter + 1, 3), says_taken ? model->taken_penalty : predictor->misprediction,
             !says_taken};
         predictor->steps[false][counter] = (struct counter_step){
-            MAX(counter, 1) - 1, says_taken ? model->mispredict_penalty : 0, says_taken};
+            MAX(counter, 1) - 1, says_taken ? predictor->misprediction : 0, says_taken};
     }
 }
 

@@ -5,9 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { MISPREDICTED = 1 << 15 };
+
 struct branch_model {
     unsigned histories, history_bits, counters, return_stack;
     unsigned taken_penalty, return_penalty, indirect_penalty, mispredict_penalty;
+    unsigned mispredict_flag; /* 0 or MISPREDICTED, which is then added to that penalty */
 };
 
 struct counter_step {
@@ -25,6 +28,7 @@ struct branch_predictor {
     uint64_t *targets;
     uint64_t *returns; /* a ring: a deep call overwrites the oldest */
     unsigned next_return;
+    unsigned misprediction; /* what one gives */
     struct branch_model model;
 };
 
@@ -56,7 +60,7 @@ static inline unsigned branch_predictor_judge(struct branch_predictor *predictor
                                               unsigned penalty)
 {
     predictor->mispredictions += !right;
-    return right ? penalty : predictor->model.mispredict_penalty;
+    return right ? penalty : predictor->misprediction;
 }
 
 static inline unsigned branch_predictor_return(struct branch_predictor *predictor, uint64_t target)

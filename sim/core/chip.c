@@ -44,15 +44,38 @@ static void on_memory_change(void *context, enum space_change change, uint64_t a
         cache_cool_all(&chip->cores[id].caches.l1d);
         cache_cool_all(&chip->cores[id].caches.l2);
     }
+    cache_cool_all(&chip->shared.l1.tags);
     if (change == SPACE_CODE_REMAPPED)
         chip_flush_code(chip);
+}
+
+static void request_memory(void *context, const struct bus_request *request, int64_t cycle)
+{
+    chip_request_bus(context, request, cycle);
+}
+
+static void build_shared_memory(struct chip *chip)
+{
+    shared_l1_init(&chip->shared.l1, &chip->model.caches.l1d, chip->config.l1d_latency,
+                   chip->tls.thread_count, (struct bus_port){chip, request_memory});
+    chip->shared.races = g_array_new(false, false, sizeof(struct race));
+}
+
+static void destroy_shared_memory(struct shared_memory *shared)
+{
+    shared_l1_destroy(&shared->l1);
+    store_table_destroy(&shared->stores);
+    g_array_unref(shared->races);
 }
 
 static void build_cores(struct chip *chip)
 {
     const struct config *config = &chip->config;
+    uint64_t versioned = config->l1d_shared ? config->l1d_size : config->cores * config->l2_size;
     tls_init(&chip->tls, &chip->space, MAX(config->cores, config->spmt_threads),
-             config->cores * config->l2_size / GRANULE_BYTES, on_doom, chip);
+             MAX(versioned / GRANULE_BYTES, 2), on_doom, chip);
+    if (config->l1d_shared)
+        build_shared_memory(chip);
     dependence_predictor_init(&chip->tls.dependences, config->spmt_dependence_entries);
     code_cache_init(&chip->code, &chip->space, chip->program, &chip->model.core,
                     chip->timed ? config->cores : 0, config->branch_histories);
@@ -132,6 +155,8 @@ void chip_free(struct chip *chip)
         free_arrivals(chip->cores[id].arrivals);
         core_destroy(&chip->cores[id]);
     }
+    if (chip->config.l1d_shared)
+        destroy_shared_memory(&chip->shared);
     spmt_free(chip->spmt);
     dependence_predictor_destroy(&chip->tls.dependences);
     free_arrivals(chip->spare_arrivals);

@@ -7,6 +7,7 @@
 #include "sim/core/machine_model.h"
 #include "sim/core/region_clocks.h"
 #include "sim/core/sampling_port.h"
+#include "sim/core/shared_memory.h"
 #include "sim/core/watcher.h"
 #include "sim/process/process.h"
 
@@ -61,6 +62,7 @@ struct chip {
     struct ending ending;
     int64_t cycles; /* once it has stopped */
     struct code_cache code;
+    struct shared_memory shared; /* of out-of-order cores */
 };
 
 struct chip_launch {

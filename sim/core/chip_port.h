@@ -7,7 +7,8 @@
 struct chip;
 struct shared_cache;
 
-/* `port` carries the requests of all cores; each names its source. A fast-forward warms `l3`. */
+/* `port` carries the requests of all cores; each names its source. A fast-forward warms `l3`.
+ * With a shared L1, it carries that cache's reads and write-backs, and `l3` is NULL. */
 void chip_connect(struct chip *chip, struct bus_port port, struct shared_cache *l3);
 
 /* Takes every turn before cycle `until`, or before the bus has to act on a request made meanwhile.
@@ -21,6 +22,9 @@ void chip_snoop(struct chip *chip, unsigned core, struct bus_request *request);
 /* A line or a message will reach `core` in `cycle`. */
 void chip_deliver(struct chip *chip, unsigned core, const struct bus_request *request,
                   int64_t cycle);
+
+/* Memory's answer will reach the shared L1 in `cycle`. */
+void chip_fill_shared_l1(struct chip *chip, uint64_t address, int64_t cycle);
 
 /* The bus has taken a message of `core`'s in `cycle`. */
 void chip_message_sent(struct chip *chip, unsigned core, int64_t cycle);

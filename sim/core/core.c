@@ -2,6 +2,7 @@
 
 #include "sim/core/chip.h"
 #include "sim/core/interpreter.h"
+#include "sim/core/out_of_order_memory.h"
 #include "sim/core/scoreboard.h"
 #include "sim/core/speculation.h"
 #include "sim/spmt/spmt.h"
@@ -23,8 +24,16 @@ void core_init(struct core *core, struct chip *chip, unsigned id)
     for (unsigned from = 0; from < chip->config.cores; from++)
         channel_init(&core->channels[from], chip->config.speculation_channel_words);
     branch_predictor_init(&core->predictor, &chip->model.branches);
-    private_caches_init(&core->caches, id, &chip->model.caches,
-                        (struct bus_port){core, request_bus});
+    core->out_of_order = chip->config.core_model == CORE_OUT_OF_ORDER;
+    if (!core->out_of_order) {
+        private_caches_init(&core->caches, id, &chip->model.caches,
+                            (struct bus_port){core, request_bus});
+        return;
+    }
+    window_init(&core->window, id, &chip->model.window);
+    /* It has no private caches, so a fast-forward must find nothing in them. */
+    cache_cool_all(&core->caches.l1d);
+    cache_cool_all(&core->caches.l2);
 }
 
 void core_destroy(struct core *core)
@@ -33,7 +42,10 @@ void core_destroy(struct core *core)
         channel_destroy(&core->channels[from]);
     g_free(core->channels);
     branch_predictor_destroy(&core->predictor);
-    private_caches_destroy(&core->caches);
+    if (core->out_of_order)
+        window_destroy(&core->window);
+    else
+        private_caches_destroy(&core->caches);
 }
 
 static void take_arrival(struct core *core)
@@ -43,12 +55,16 @@ static void take_arrival(struct core *core)
     core->arrivals = arrival->next;
     core->next_arrival = arrival->next ? arrival->next->cycle : CYCLE_NEVER;
     core->now = arrival->cycle;
-    if (arrival->is_alarm) {
+    if (arrival->kind == ARRIVAL_ALARM) {
         chip_ring_alarm(core->chip);
+    } else if (arrival->kind == ARRIVAL_VIOLATION) {
+        out_of_order_take_violation(core->chip, &arrival->violation);
     } else if (request->command == BUS_MESSAGE && request->message.type >= FIRST_SPMT_MESSAGE) {
         spmt_take_message(core, &request->message);
     } else if (request->command == BUS_MESSAGE) {
         speculation_take_message(core, request);
+    } else if (core->out_of_order) {
+        out_of_order_take_line(core, request->address);
     } else {
         private_caches_fill(&core->caches, request, core->now);
         scoreboard_resolve(core, request->miss, stamp_at(core->now, request->supplier));
@@ -61,6 +77,8 @@ void core_step(struct core *core)
 {
     if (core->next_arrival <= core->next)
         take_arrival(core);
+    else if (core->out_of_order)
+        interpret_out_of_order(core);
     else if (core->chip->threads_have_started)
         interpret_parallel(core);
     else
@@ -69,7 +87,7 @@ void core_step(struct core *core)
 
 bool core_hold(struct core *core, enum cycle_use why)
 {
-    if (core->phase == PHASE_RUNNING && !core->careful) {
+    if (core->phase == PHASE_RUNNING && !core->careful && !core->out_of_order) {
         scoreboard_turn_careful(core);
         scoreboard_issue_through(core, core->op->group);
     }
@@ -86,6 +104,10 @@ void core_wake(struct core *core, int64_t now)
     if (core->next != CYCLE_NEVER || core->phase == PHASE_IDLE || core->asleep)
         return;
     core->next = now;
+    if (core->out_of_order) {
+        core->held = false;
+        out_of_order_stall(core, now, core->waiting);
+    }
     if (!core->held)
         return;
     core->held = false;
@@ -104,33 +126,43 @@ void core_retire_partly(struct core *core)
 void core_end_block(struct core *core)
 {
     core_retire_partly(core);
-    scoreboard_leave_block(core);
+    if (core->out_of_order)
+        out_of_order_dispatch(core, REG_SINK, core->cycle, 1);
+    else
+        scoreboard_leave_block(core);
     core->block = NULL;
     core->next = core->cycle;
 }
 
-/* Forgets the present block and all that is in flight. */
+static void stall(struct core *core, int64_t cycle, enum cycle_use why)
+{
+    if (core->out_of_order) {
+        out_of_order_stall(core, cycle, why);
+    } else if (core->cycle < cycle) {
+        core->counts.cycles[why] += cycle - core->cycle;
+        core->cycle = cycle;
+    }
+}
+
+/* Forgets the present block. In order, it also forgets all that is in flight. */
 static void abandon_block(struct core *core, int64_t now)
 {
     core_retire_partly(core);
-    if (core->cycle < now) {
-        core->counts.cycles[core->next == CYCLE_NEVER ? core->waiting : USE_ISSUE] +=
-            now - core->cycle;
-        core->cycle = now;
-    }
+    stall(core, now, core->next == CYCLE_NEVER ? core->waiting : USE_ISSUE);
     core->block = NULL;
     core->link = NULL;
     core->penalty = 0;
     core->held = core->asleep = core->spawning = false;
     core->fetched_to = 0;
-    scoreboard_reset(core);
+    if (!core->out_of_order)
+        scoreboard_reset(core);
 }
 
 void core_resume(struct core *core, int64_t now, unsigned penalty, enum cycle_use penalty_use)
 {
     abandon_block(core, now);
-    core->counts.cycles[penalty_use] += penalty;
-    core->next = core->cycle += penalty;
+    stall(core, core->cycle + penalty, penalty_use);
+    core->next = core->cycle;
 }
 
 void core_redirect(struct core *core, uint64_t pc, int64_t now, enum cycle_use penalty_use)
@@ -150,6 +182,8 @@ void core_suspend(struct core *core, int64_t now)
 {
     note_next_instruction(core);
     abandon_block(core, now);
+    if (core->out_of_order)
+        out_of_order_suspend(core);
     core->phase = PHASE_IDLE;
     core->next = CYCLE_NEVER;
     core->waiting = USE_IDLE;
@@ -157,11 +191,17 @@ void core_suspend(struct core *core, int64_t now)
 
 bool core_awaits_loads(const struct core *core)
 {
+    if (core->out_of_order)
+        return out_of_order_work(core->chip, core->thread->id)->unresolved != 0;
     return core->caches.loads_outstanding != 0;
 }
 
 void core_register_times(const struct core *core, struct register_times *times, unsigned delay)
 {
+    if (core->out_of_order) {
+        out_of_order_register_times(core, times, delay);
+        return;
+    }
     times->late = core->late;
     times->done = core->now;
     for (uint64_t left = core->late; left; left &= left - 1) {
@@ -173,6 +213,10 @@ void core_register_times(const struct core *core, struct register_times *times, 
 
 void core_delay_register(struct core *core, unsigned reg, int64_t cycle)
 {
+    if (core->out_of_order) {
+        core->window.ready[reg] = cycle;
+        return;
+    }
     core->times[TIME_OF_VALUE + reg] = stamp_at(cycle, FROM_CORE);
     core->times[TIME_OF_ADDRESS + reg] = stamp_at(cycle, FROM_CORE);
     core->late |= UINT64_C(1) << reg;
@@ -181,8 +225,15 @@ void core_delay_register(struct core *core, unsigned reg, int64_t cycle)
 void core_send(struct core *core, struct bus_message message, int64_t cycle)
 {
     struct bus_request request = {.command = BUS_MESSAGE, .source = core->id, .message = message};
-    core->messages_queued++;
-    chip_request_bus(core->chip, &request, cycle);
+    if (!core->out_of_order) {
+        core->messages_queued++;
+        chip_request_bus(core->chip, &request, cycle);
+        return;
+    }
+    /* With no bus, messages have a network of their own. Its latency counts the cycle before. */
+    int64_t arrives = cycle - 1 + (int64_t)core->chip->config.speculation_message_latency;
+    for (uint64_t left = message.targets; left; left &= left - 1)
+        chip_deliver(core->chip, __builtin_ctzll(left), &request, arrives);
 }
 
 bool core_fault(struct core *core, int signal, uint64_t address)

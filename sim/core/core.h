@@ -1,17 +1,19 @@
-/* An in-order EPIC core.
+/* A core: an in-order EPIC one, or the one of out_of_order.h.
  *
  * Values are computed in program order, and time is kept beside them. Whatever another core could
  * see or affect, such as a memory access, waits for its turn: it happens in order of cycle, and
  * then of core number. Between two turns the core runs on by itself, the same way under any driver.
  *
- * While nothing is late, a block costs what its schedule says. When a live-in or a load is late,
- * the core turns careful and takes the rest of the block through the scoreboard, group by group. */
+ * In order, while nothing is late, a block costs what its schedule says. When a live-in or a load
+ * is late, the core turns careful and takes the rest of the block through the scoreboard, group by
+ * group. */
 #pragma once
 
 #include "mem/bus_arbiter.h"
 #include "mem/private_caches.h"
 #include "sim/code/code_cache.h"
 #include "sim/core/branch_predictor.h"
+#include "sim/core/window.h"
 #include "tls/channel.h"
 #include "tls/threads.h"
 
@@ -37,19 +39,30 @@ struct trap {
     uint64_t address;
 };
 
-/* A line, a message or an alarm on its way to a core. */
+/* A store will find that a younger thread's load has issued before it. */
+struct violation_notice {
+    struct tls_thread *reader;
+    uint64_t attempt;
+    struct doom doom;
+};
+
+/* What is on its way to a core. */
 struct arrival {
     struct arrival *next;
     int64_t cycle;
-    bool is_alarm;
-    struct bus_request request;
+    enum { ARRIVAL_REQUEST, ARRIVAL_ALARM, ARRIVAL_VIOLATION } kind;
+    union {
+        struct bus_request request; /* a line or a message */
+        struct violation_notice violation;
+    };
 };
 
 struct core_counts {
     uint64_t cycles[CYCLE_USES];
-    uint64_t executed;      /* instructions, up to the start of the present block */
-    uint64_t squashed;      /* those of them that were undone */
-    uint64_t loads, stores; /* the loads that use L1D */
+    uint64_t executed;         /* instructions, up to the start of the present block */
+    uint64_t squashed;         /* those of them that were undone */
+    uint64_t loads, stores;    /* the loads that use L1D */
+    uint64_t shared_l1_misses; /* loads that had to wait for their line */
 };
 
 /* Where the running speculative thread began. */
@@ -79,6 +92,7 @@ struct core {
     struct hart hart;
     struct chip *chip;
     unsigned id;
+    bool out_of_order;
 
     enum core_phase phase;
     struct block *block;
@@ -118,6 +132,11 @@ struct core {
     struct channel *channels; /* from each core */
     unsigned messages_queued; /* that the bus has not yet taken */
     struct speculation speculation;
+
+    struct window window;
+    bool has_former_work; /* its thread still has instructions in flight from before it came */
+    uint64_t refused;     /* an address in the set of the shared L1 that last had no way for it */
+
     uint64_t times[TIMES];
     struct private_caches caches;
 };

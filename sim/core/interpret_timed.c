@@ -3,4 +3,5 @@
 #define PARALLEL 0
 #define WATCHED 0
 #define WARM 0
+#define OUT_OF_ORDER 0
 #include "sim/core/interpreter_loop.h"

@@ -9,5 +9,6 @@ void interpret_watched(struct core *core); /* functional, with a watcher */
 /* Functional, training the caches and the predictor. Its caller starts each block that it does not
  * go straight into. */
 void interpret_warming(struct core *core);
-void interpret_timed(struct core *core);    /* one core, not speculative */
-void interpret_parallel(struct core *core); /* goes on with whichever core is next */
+void interpret_timed(struct core *core);        /* one core, not speculative */
+void interpret_parallel(struct core *core);     /* goes on with whichever core is next */
+void interpret_out_of_order(struct core *core); /* the same, for the other kind of core */

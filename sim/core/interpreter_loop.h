@@ -1,5 +1,5 @@
 /* The interpreter. Its includer defines INTERPRET, the function's name, and the switches
- * TIMED, PARALLEL, WATCHED and WARM.
+ * TIMED, PARALLEL, WATCHED, WARM and OUT_OF_ORDER.
  *
  * Each operation ends by jumping to the next one's handler. The handlers come from the rows of
  * instructions.def, and their macros use the loop's own variables: `core`, `reg`, `op` and
@@ -9,6 +9,7 @@
 #include "sim/core/front_end.h"
 #include "sim/core/interpreter.h"
 #include "sim/core/memory_access.h"
+#include "sim/core/out_of_order_memory.h"
 #include "sim/core/scoreboard.h"
 #include "sim/core/special.h"
 #include "sim/core/storage.h"
@@ -29,6 +30,31 @@ ALWAYS_INLINE bool yields(struct core *core, struct op *op, int64_t slack)
     return op->cycle > slack && !core->careful && !scoreboard_take_turn(core, op);
 }
 
+ALWAYS_INLINE bool load_out_of_order(struct core *core, struct op *op, const uint8_t *memory,
+                                     uint64_t address, unsigned size, uint64_t *value)
+{
+    if (!out_of_order_take_turn(core, op))
+        return false;
+    int64_t ready = out_of_order_plain_load(core, op, address, size);
+    bool hits = ready < UNRESOLVED;
+    struct version *version = NULL;
+    if (core->thread->speculative && G_LIKELY(hits)) {
+        version = version_set_find_recent(&core->thread->versions, address);
+        hits = version && !core_load_needs_admission(core, op, version, address, size);
+    }
+    if (G_LIKELY(hits)) {
+        out_of_order_dispatch(core, op->rd, ready, core->window.latency[UNIT_LOAD]);
+        *value = version ? version_read(version, address, size, op->site)
+                         : bytes_read(memory + address, size);
+    } else {
+        if (!core_load_shared(core, op, address, size))
+            return false;
+        *value = core->loaded;
+    }
+    core->counts.loads++;
+    return true;
+}
+
 ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory, int64_t *slack,
                         unsigned size, bool past_l1, uint64_t *value)
 {
@@ -44,6 +70,8 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory,
         *value = bytes_read(memory + address, size);
         return true;
     }
+    if (OUT_OF_ORDER)
+        return load_out_of_order(core, op, memory, address, size, value);
     bool hits = !past_l1 && op->cycle <= *slack && cache_is_hot(&core->caches.l1d, address, size);
     struct version *version = NULL;
     bool speculative = PARALLEL && core->caches.order;
@@ -84,8 +112,11 @@ ALWAYS_INLINE bool store(struct core *core, struct op *op, uint8_t *memory, int6
         bytes_write(memory + address, size, value);
         return true;
     }
-    if (G_LIKELY(op->cycle <= *slack && cache_is_hot(&core->caches.l2, address, size) &&
-                 !(PARALLEL && (core->caches.order | core->chip->tls.store.live)))) {
+    if (OUT_OF_ORDER) {
+        if (!out_of_order_take_turn(core, op) || !core_store_shared(core, op, address, size, value))
+            return false;
+    } else if (G_LIKELY(op->cycle <= *slack && cache_is_hot(&core->caches.l2, address, size) &&
+                        !(PARALLEL && (core->caches.order | core->chip->tls.store.live)))) {
         bytes_write(memory + address, size, value);
     } else {
         if (yields(core, op, *slack) || !core_store(core, op, address, size, value))
@@ -104,7 +135,11 @@ ALWAYS_INLINE bool cross(struct core *core, const struct block *from, struct blo
         return false;
     if (WARM && G_UNLIKELY(to->is_entry || !front_end_has_fetched(core, to)))
         return false;
-    if (TIMED) {
+    if (OUT_OF_ORDER) {
+        if (G_UNLIKELY(penalty) || G_UNLIKELY(core->untouched & to->registers.all) ||
+            G_UNLIKELY((core->cycle > core->limit) & !to->takes_turns))
+            return false;
+    } else if (TIMED) {
         int64_t left = *slack - from->cycles - penalty;
         if (G_UNLIKELY(core->careful | from->late_results) ||
             G_UNLIKELY(core->late & to->touches) || G_UNLIKELY(!front_end_has_fetched(core, to)) ||
@@ -128,6 +163,13 @@ ALWAYS_INLINE bool cross(struct core *core, const struct block *from, struct blo
     do {                                                                                           \
         op++;                                                                                      \
         DISPATCH();                                                                                \
+    } while (0)
+
+/* Out of order, an instruction that reads so many source registers enters the window first. */
+#define ENTER(sources, unit)                                                                       \
+    do {                                                                                           \
+        if (OUT_OF_ORDER && !out_of_order_compute(core, op, sources, unit))                        \
+            goto stopped;                                                                          \
     } while (0)
 
 /* Leaves the block by `op`, having run the instructions before `done`. */
@@ -168,7 +210,7 @@ resume:
             core->phase = PHASE_RUNNING;
             if ((int64_t)core->counts.executed > core->limit)
                 return;
-        } else if (!front_end_advance(core)) {
+        } else if (!(OUT_OF_ORDER ? out_of_order_advance : front_end_advance)(core)) {
             goto stopped;
         }
     }
@@ -178,25 +220,29 @@ resume:
 
     // clang-format off
 #define ROW(...)
-#define COMPUTE(name, ...)                                                                         \
+#define COMPUTE(name, mnemonic, bits, operands, unit, ...)                                         \
 run_##name:                                                                                        \
+    ENTER(2, unit);                                                                                \
     reg[op->rd] = meaning_##name(reg[op->rs1], reg[op->rs2]);                                      \
     NEXT();
-#define IMMEDIATE(name, ...)                                                                       \
+#define IMMEDIATE(name, mnemonic, bits, operands, unit, ...)                                       \
 run_##name:                                                                                        \
+    ENTER(1, unit);                                                                                \
     reg[op->rd] = meaning_##name(reg[op->rs1], op->immediate);                                     \
     NEXT();
-#define UPPER(name, ...)                                                                           \
+#define UPPER(name, mnemonic, bits, operands, unit, ...)                                           \
 run_##name:                                                                                        \
+    ENTER(0, unit);                                                                                \
     reg[op->rd] = op->constant;                                                                    \
     NEXT();
-#define FLOAT(name, ...)                                                                           \
+#define FLOAT(name, mnemonic, bits, operands, unit, ...)                                           \
 run_##name: {                                                                                      \
     struct fp_env env = {op->immediate == ROUNDING_DYNAMIC ? core->hart.frm                        \
                                                            : (unsigned)op->immediate,              \
                          &core->hart.fflags};                                                      \
     if (G_UNLIKELY(env.rounding > FP_NEAREST_MAX))                                                   \
         goto run_ILLEGAL;                                                                          \
+    ENTER(3, unit);                                                                                \
     reg[op->rd] = meaning_##name(reg[op->rs1], reg[op->rs2], reg[op->rs3], env);                   \
     NEXT();                                                                                        \
 }
@@ -215,6 +261,7 @@ run_##name:                                                                     
     NEXT();
 #define BRANCH(name, ...)                                                                          \
 run_##name:                                                                                        \
+    ENTER(2, UNIT_BRANCH);                                                                         \
     if (meaning_##name(reg[op->rs1], reg[op->rs2])) {                                              \
         penalty = TIMED || WARM ? branch_predictor_conditional(&core->predictor, op->immediate, true) : 0;        \
         LEAVE(op->link, op + 1, leave_directly);                                                   \
@@ -242,7 +289,8 @@ run_RESTEER: run_SEND: run_SEND2: run_RECEIVE: run_REGION_BEGIN: run_REGION_END:
 run_BOUNDARY: run_ILLEGAL: run_UNFETCHABLE:
     // clang-format on
     core->op = op;
-    if ((TIMED && !scoreboard_take_turn(core, op)) || !core_run_special(core))
+    if (OUT_OF_ORDER ? !out_of_order_run_special(core)
+                     : (TIMED && !scoreboard_take_turn(core, op)) || !core_run_special(core))
         goto stopped;
     goto resume;
 
@@ -265,6 +313,7 @@ next_way: /* of a multiway branch */
     DISPATCH();
 
 run_PROBE:
+    ENTER(2, UNIT_ALU);
     if (WATCHED && core->chip->watcher.probe) {
         core->op = op;
         core->chip->watcher.probe(core->chip->watcher.context, core, reg[op->rs1], reg[op->rs2]);
@@ -274,13 +323,17 @@ run_PROBE:
 run_SPAWN:
 run_JOIN:
 run_CANCEL:
-    if (TIMED && core->spmt && !(scoreboard_take_turn(core, op) && spmt_run_marker(core, op)))
+    if (TIMED && !(OUT_OF_ORDER ? out_of_order_take_turn : scoreboard_take_turn)(core, op))
         goto stopped;
+    if (TIMED && core->spmt && !spmt_run_marker(core, op))
+        goto stopped;
+    ENTER(0, UNIT_MARKER);
     slack = slack_of(core);
     op++;
     goto fall_through;
 
 run_GATE:
+    ENTER(0, UNIT_JUMP);
     if (core == core->chip->gate_core) {
         core->speculation.gate = core->block->end - MARKER_BYTES;
         penalty = core->predictor.model.taken_penalty;
@@ -292,6 +345,7 @@ fall_through:
     LEAVE(op->link, op, leave_directly);
 
 run_JAL:
+    ENTER(0, UNIT_JUMP);
     reg[op->rd] = core->block->end;
     if ((TIMED || WARM) && is_link_register(op->rd))
         branch_predictor_call(&core->predictor, core->block->end);
@@ -299,6 +353,7 @@ run_JAL:
     LEAVE(op->link, op + 1, leave_directly);
 
 run_JALR:
+    ENTER(1, UNIT_JUMP);
     target = (reg[op->rs1] + op->immediate) & ~UINT64_C(1);
     reg[op->rd] = core->block->end;
     if ((TIMED || WARM) && is_link_register(op->rd))
@@ -311,6 +366,7 @@ run_WATCHED_RETURN:
     if (G_UNLIKELY(reg[REG_SP] >= core->chip->sampling.watched_frame))
         goto run_BOUNDARY;
 run_RETURN:
+    ENTER(1, UNIT_JUMP);
     target = (reg[op->rs1] + op->immediate) & ~UINT64_C(1);
     penalty = TIMED || WARM ? branch_predictor_return(&core->predictor, target) : 0;
     LEAVE(code_cache_recent(&core->chip->code, target), op + 1, leave_for_target);

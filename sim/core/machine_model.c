@@ -43,7 +43,8 @@ static struct core_model core_model_from(const struct config *config)
 
 static struct branch_model branch_model_from(const struct config *config)
 {
-    unsigned slower_fetch = config->l1i_latency - 1;
+    bool out_of_order = config->core_model == CORE_OUT_OF_ORDER;
+    unsigned slower_fetch = out_of_order ? 0 : config->l1i_latency - 1;
     return (struct branch_model){
         .histories = config->branch_histories,
         .history_bits = config->branch_history_bits,
@@ -53,6 +54,7 @@ static struct branch_model branch_model_from(const struct config *config)
         .return_penalty = config->branch_return_penalty + slower_fetch,
         .indirect_penalty = config->branch_indirect_penalty + slower_fetch,
         .mispredict_penalty = config->branch_mispredict_penalty + slower_fetch,
+        .mispredict_flag = out_of_order ? MISPREDICTED : 0,
     };
 }
 
@@ -71,8 +73,28 @@ static struct private_caches_model caches_model_from(const struct config *config
     };
 }
 
+/* Each instruction is one operation, and every access goes to L1. */
+static struct window_model window_model_from(const struct config *config,
+                                             const struct core_model *in_order)
+{
+    struct window_model model = {.size = config->core_window, .width = config->core_issue_width};
+    for (unsigned unit = 0; unit < UNIT_COUNT; unit++)
+        model.latency[unit] = MAX(in_order->latency[unit], 1);
+    model.latency[UNIT_FLOAT_LOAD] = model.latency[UNIT_ATOMIC] = config->l1d_latency;
+    model.latency[UNIT_TO_INTEGER] = model.latency[UNIT_FROM_INTEGER] = config->latency_float;
+    return model;
+}
+
 struct machine_model machine_model_from(const struct config *config)
 {
-    return (struct machine_model){core_model_from(config), branch_model_from(config),
-                                  caches_model_from(config)};
+    struct machine_model model = {.core = core_model_from(config),
+                                  .branches = branch_model_from(config),
+                                  .caches = caches_model_from(config)};
+    model.window = window_model_from(config, &model.core);
+    /* Its blocks end at every branch, and their schedule is not used. */
+    if (config->core_model == CORE_OUT_OF_ORDER) {
+        model.core.predication_limit = 0;
+        model.core.issue_width = 1;
+    }
+    return model;
 }

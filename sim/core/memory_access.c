@@ -2,6 +2,7 @@
 
 #include "isa/semantics.h"
 #include "sim/core/chip.h"
+#include "sim/core/out_of_order_memory.h"
 #include "sim/core/scoreboard.h"
 #include "sim/spmt/spmt.h"
 
@@ -153,6 +154,16 @@ static bool note_store(struct core *core, const struct op *op, uint64_t address)
     return true;
 }
 
+static bool write_committed(struct core *core, const struct op *op, uint64_t address, unsigned size,
+                            uint64_t value)
+{
+    struct chip *chip = core->chip;
+    bytes_write(chip->space.base + address, size, value);
+    if (chip->tls.store.live)
+        version_store_written(&chip->tls.store, address, size, VIOLATION_STORE, op->site);
+    return note_store(core, op, address);
+}
+
 __attribute__((flatten, noinline)) bool core_store(struct core *core, struct op *op,
                                                    uint64_t address, unsigned size, uint64_t value)
 {
@@ -178,8 +189,80 @@ __attribute__((flatten, noinline)) bool core_store(struct core *core, struct op 
         }
         chip_watch_store(chip, op, address, size, value);
     }
-    bytes_write(chip->space.base + address, size, value);
-    if (chip->tls.store.live)
-        version_store_written(&chip->tls.store, address, size, VIOLATION_STORE, op->site);
-    return note_store(core, op, address);
+    return write_committed(core, op, address, size, value);
+}
+
+/* The shared L1 */
+
+/* A bit for each byte of the access that the thread has neither written nor guessed. */
+static unsigned inherited_bytes(struct version_span span, uint64_t address)
+{
+    uint64_t own = (span.first->written | span.first->guessed) >> address % GRANULE_BYTES;
+    if (span.second)
+        own |= (span.second->written | span.second->guessed) << span.first_size;
+    return (uint8_t)~own;
+}
+
+__attribute__((flatten, noinline)) bool core_load_shared(struct core *core, struct op *op,
+                                                         uint64_t address, unsigned size)
+{
+    struct shared_l1_access access = {address, size, false};
+    if (!core_check_access(core, op, address, size, PAGE_READ))
+        return false;
+    if (!core->thread->speculative) {
+        core->loaded = bytes_read(core->chip->space.base + address, size);
+        return out_of_order_reserve(core, access) && out_of_order_load(core, op, access, UINT8_MAX);
+    }
+    struct version_span span = open_versions(core, address, size);
+    if (!admit(core, span, address, size) || !out_of_order_reserve(core, access) ||
+        !out_of_order_load(core, op, access, inherited_bytes(span, address)))
+        return false;
+    core->loaded = read_versions(core, span, address, size);
+    return true;
+}
+
+static uint64_t peek_versions(struct version_span span, uint64_t address, unsigned size)
+{
+    uint64_t value = version_peek(span.first, address, span.first_size);
+    if (span.second)
+        value |= version_peek(span.second, address + span.first_size, size - span.first_size)
+                 << 8 * span.first_size;
+    return value;
+}
+
+static bool store_version_shared(struct core *core, struct op *op, struct shared_l1_access access,
+                                 uint64_t value)
+{
+    if (G_UNLIKELY(core->in_prelude)) {
+        spmt_predict_store(core, access.address, access.size, value);
+        return out_of_order_compute(core, op, 2, UNIT_STORE);
+    }
+    struct version_span span = open_versions(core, access.address, access.size);
+    /* A hot line is no smaller than a granule, so the first store there has taken the way. */
+    bool hits = span.first->written &&
+                cache_is_hot(&core->chip->shared.l1.tags, access.address, access.size);
+    if (!hits && !out_of_order_reserve(core, access))
+        return false;
+    out_of_order_store(core, op, access, hits,
+                       peek_versions(span, access.address, access.size) ^ value);
+    write_versions(core, span, access.address, access.size, value);
+    return note_store(core, op, access.address);
+}
+
+__attribute__((flatten, noinline)) bool
+core_store_shared(struct core *core, struct op *op, uint64_t address, unsigned size, uint64_t value)
+{
+    struct chip *chip = core->chip;
+    struct shared_l1_access access = {address, size, true};
+    if (!core_check_access(core, op, address, size, PAGE_WRITE))
+        return false;
+    if (core->thread->speculative)
+        return store_version_shared(core, op, access, value);
+    bool hits = shared_l1_store_hits(&chip->shared.l1, address, size);
+    if (!hits && !out_of_order_reserve(core, access))
+        return false;
+    chip_watch_store(chip, op, address, size, value);
+    out_of_order_store(core, op, access, hits,
+                       bytes_read(chip->space.base + address, size) ^ value);
+    return write_committed(core, op, address, size, value);
 }

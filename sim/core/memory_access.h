@@ -10,6 +10,11 @@ bool core_load_version(struct core *core, struct op *op, uint64_t address, unsig
 bool core_load_version_past_l1(struct core *core, struct op *op, uint64_t address, unsigned size);
 bool core_store(struct core *core, struct op *op, uint64_t address, unsigned size, uint64_t value);
 
+/* The same for an out-of-order core, once it has taken the turn. */
+bool core_load_shared(struct core *core, struct op *op, uint64_t address, unsigned size);
+bool core_store_shared(struct core *core, struct op *op, uint64_t address, unsigned size,
+                       uint64_t value);
+
 bool core_access_fault(struct core *core, struct op *op, uint64_t address, enum page_flags access);
 
 /* Faults unless the pages allow the access. */

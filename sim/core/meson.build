@@ -8,6 +8,7 @@ core_dep = declare_dependency(
     'interpret_functional.c', 'interpret_parallel.c', 'interpret_timed.c',
     'interpret_watched.c', 'interpret_warming.c', 'machine_model.c',
     'memory_access.c', 'region_clocks.c', 'scoreboard.c', 'special.c', 'speculation.c', 'traps.c',
-    'storage.c', 'turns.c', spmt_sources,
+    'interpret_out_of_order.c', 'out_of_order.c', 'out_of_order_memory.c', 'store_table.c',
+    'window.c', 'storage.c', 'turns.c', spmt_sources,
     c_args: interpreter_args, dependencies: core_needs),
   dependencies: core_needs)

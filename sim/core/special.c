@@ -4,6 +4,7 @@
 #include "sim/core/chip.h"
 #include "sim/core/control_registers.h"
 #include "sim/core/memory_access.h"
+#include "sim/core/out_of_order_memory.h"
 #include "sim/core/scoreboard.h"
 #include "sim/core/speculation.h"
 #include "sim/spmt/spmt.h"
@@ -37,9 +38,11 @@ static uint64_t atomic_result(enum opcode opcode, uint64_t old, uint64_t operand
     }
 }
 
-/* An atomic is performed in L2. */
+/* In order, an atomic is performed in L2. */
 static bool time_atomic(struct core *core, uint64_t address, unsigned size, bool writes)
 {
+    if (core->out_of_order)
+        return out_of_order_atomic(core, (struct shared_l1_access){address, size, writes});
     uint64_t stamp = private_caches_load(&core->caches, address, size, true, core->now);
     if (stamp == STAMP_REFUSED ||
         (writes && private_caches_store(&core->caches, address, size, core->now) == STAMP_REFUSED))

@@ -1,9 +1,14 @@
 #include "sim/core/storage.h"
 
+#include "sim/core/out_of_order.h"
+
 void storage_switch(struct core *core, int64_t now)
 {
-    private_caches_switch(&core->caches, core->thread->speculative ? &core->thread->versions : NULL,
-                          now);
+    if (core->out_of_order)
+        out_of_order_switch(core, now);
+    else
+        private_caches_switch(&core->caches,
+                              core->thread->speculative ? &core->thread->versions : NULL, now);
 }
 
 void storage_reorder(struct chip *chip)
@@ -30,6 +35,10 @@ void storage_commit(struct chip *chip, struct tls_thread *thread, int64_t now)
 {
     report_commit(&chip->watcher, thread);
     tls_commit(&chip->tls, thread);
+    if (chip->config.l1d_shared) {
+        shared_l1_commit(&chip->shared.l1, &chip->shared.l1.holders[thread->id]);
+        return;
+    }
     for (unsigned id = 0; id < chip->config.cores; id++) {
         if (chip->cores[id].caches.pinning >> thread->id & 1)
             private_caches_commit(&chip->cores[id].caches, &thread->versions, now);
@@ -38,6 +47,11 @@ void storage_commit(struct chip *chip, struct tls_thread *thread, int64_t now)
 
 void storage_squash(struct chip *chip, const struct tls_thread *thread)
 {
+    if (chip->config.l1d_shared) {
+        out_of_order_squash(chip, thread->id);
+        shared_l1_squash(&chip->shared.l1, &chip->shared.l1.holders[thread->id]);
+        return;
+    }
     for (unsigned id = 0; id < chip->config.cores; id++) {
         if (chip->cores[id].caches.pinning >> thread->id & 1)
             private_caches_squash(&chip->cores[id].caches, &thread->versions);
@@ -46,19 +60,27 @@ void storage_squash(struct chip *chip, const struct tls_thread *thread)
 
 uint64_t storage_blockers(const struct core *core)
 {
+    if (core->out_of_order)
+        return shared_l1_holders_of_set(&core->chip->shared.l1, core->refused);
     return private_caches_blockers(&core->caches);
 }
 
 __attribute__((noinline)) void storage_warm_load(struct core *core, uint64_t address, unsigned size,
                                                  bool past_l1)
 {
-    private_caches_warm_load(&core->caches, &core->chip->warming_bus, address, size, past_l1);
+    if (core->out_of_order)
+        shared_l1_warm(&core->chip->shared.l1, (struct shared_l1_access){address, size, false});
+    else
+        private_caches_warm_load(&core->caches, &core->chip->warming_bus, address, size, past_l1);
 }
 
 __attribute__((noinline)) void storage_warm_store(struct core *core, uint64_t address,
                                                   unsigned size)
 {
-    private_caches_warm_store(&core->caches, &core->chip->warming_bus, address, size);
+    if (core->out_of_order)
+        shared_l1_warm(&core->chip->shared.l1, (struct shared_l1_access){address, size, true});
+    else
+        private_caches_warm_store(&core->caches, &core->chip->warming_bus, address, size);
 }
 
 void storage_warm_fetch(struct core *core, struct block *block)

@@ -12,7 +12,7 @@ void storage_reorder(struct chip *chip);
 /* Commits the thread's versions, and its lines wherever it has run. */
 void storage_commit(struct chip *chip, struct tls_thread *thread, int64_t now);
 
-/* Drops its lines only. */
+/* Drops its lines and its instructions in flight, before its versions go. */
 void storage_squash(struct chip *chip, const struct tls_thread *thread);
 
 /* A bit for each thread that pins the set in which the core last found no way. */

@@ -35,7 +35,8 @@ static int64_t next_expiry(const struct chip *chip)
 static void expect_alarm(struct chip *chip)
 {
     if (chip->timed)
-        chip_expect(chip, chip->main, chip->alarm - chip->sampling.ahead.cycles)->is_alarm = true;
+        chip_expect(chip, chip->main, chip->alarm - chip->sampling.ahead.cycles)->kind =
+            ARRIVAL_ALARM;
 }
 
 /* An alarm that was set for an earlier cycle stays, and sets the next when it rings. */
@@ -52,7 +53,7 @@ static void drop_alarms(struct chip *chip, struct core *core)
 {
     for (struct arrival **link = &core->arrivals; *link;) {
         struct arrival *arrival = *link;
-        if (!arrival->is_alarm) {
+        if (arrival->kind != ARRIVAL_ALARM) {
             link = &arrival->next;
             continue;
         }

@@ -29,7 +29,7 @@ static bool awaits_bus(const struct chip *chip)
         if (chip->cores[id].caches.misses_outstanding || chip->cores[id].messages_queued)
             return true;
     }
-    return false;
+    return chip->shared.l1.outstanding != 0;
 }
 
 static void stop_in_deadlock(struct chip *chip)
@@ -98,7 +98,7 @@ struct arrival *chip_expect(struct chip *chip, struct core *core, int64_t cycle)
         link = &(*link)->next;
     arrival->next = *link;
     arrival->cycle = cycle;
-    arrival->is_alarm = false;
+    arrival->kind = ARRIVAL_REQUEST;
     *link = arrival;
     core->next_arrival = core->arrivals->cycle;
     chip_reschedule(chip, core);
@@ -109,6 +109,13 @@ void chip_deliver(struct chip *chip, unsigned core, const struct bus_request *re
                   int64_t cycle)
 {
     chip_expect(chip, &chip->cores[core], cycle)->request = *request;
+}
+
+void chip_fill_shared_l1(struct chip *chip, uint64_t address, int64_t cycle)
+{
+    struct bus_request line = {.command = BUS_READ, .address = address};
+    for (uint64_t left = shared_l1_fill(&chip->shared.l1, address, cycle); left; left &= left - 1)
+        chip_deliver(chip, __builtin_ctzll(left), &line, cycle);
 }
 
 void chip_recycle(struct chip *chip, struct arrival *arrival)

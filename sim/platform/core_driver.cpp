@@ -54,4 +54,10 @@ void CoreDriver::message_sent(unsigned core, int64_t cycle)
     schedule();
 }
 
+void CoreDriver::fill(uint64_t address, int64_t cycle)
+{
+    chip_fill_shared_l1(&chip_, address, cycle);
+    schedule();
+}
+
 } // namespace spmt

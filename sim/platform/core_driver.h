@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sim/platform/core_module.h"
+#include "sim/platform/shared_l1_module.h"
 
 extern "C" {
 #include "sim/core/chip_port.h"
@@ -13,7 +14,7 @@ extern "C" {
 namespace spmt
 {
 
-class CoreDriver : public sc_core::sc_module, public CoreLogic
+class CoreDriver : public sc_core::sc_module, public CoreLogic, public SharedL1Logic
 {
 public:
     SC_HAS_PROCESS(CoreDriver);
@@ -23,6 +24,7 @@ public:
     void snoop(unsigned core, bus_request &request) override;
     void deliver(unsigned core, const bus_request &request, int64_t cycle) override;
     void message_sent(unsigned core, int64_t cycle) override;
+    void fill(uint64_t address, int64_t cycle) override;
 
 private:
     void start_of_simulation() override { schedule(); }

@@ -1,0 +1,7 @@
+#define INTERPRET interpret_out_of_order
+#define TIMED 1
+#define PARALLEL 1
+#define WATCHED 0
+#define WARM 0
+#define OUT_OF_ORDER 1
+#include "sim/core/interpreter_loop.h"
