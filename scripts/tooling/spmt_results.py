@@ -49,8 +49,11 @@ class Subject:
     workload: Workload
     cache: Cache
 
+    def roi(self) -> list[str]:
+        return [f"--roi={self.workload.roi}"] if self.workload.roi else []
+
     def run(self, compiler: list[str], simulator: list[str], whole: bool) -> tuple[str, Statistics]:
-        roi = [] if whole or not self.workload.roi else [f"--roi={self.workload.roi}"]
+        roi = [] if whole else self.roi()
         program = self.cache.build(self.workload, *compiler)
         return self.cache.run(program, self.workload.inputs["measure"], *simulator, *roi)
 
@@ -62,7 +65,7 @@ class Subject:
         """A setting changes the machine that runs the program, not the one it was built for."""
         machine = f"--config={preset}"
         output, statistics = self.run(
-            ["--tls=spmt", machine, training_option(self.workload), *compiler],
+            ["--tls=spmt", machine, training_option(self.workload), *self.roi(), *compiler],
             [machine, *([f"--set={setting}"] if setting else [])], whole)
         if output != self.baseline(preset, whole)[0]:
             sys.exit(f"{self.workload.name}: the output differs from the baseline's, with "
@@ -93,8 +96,8 @@ def elements(subject: Subject) -> Cells:
 
 
 def kinds(subject: Subject) -> Cells:
-    return [subject.speed_up(OUT_OF_ORDER, "--spmt-kinds=loop"),
-            subject.speed_up(OUT_OF_ORDER, "--spmt-kinds=loop,independent"),
+    return [subject.speed_up(OUT_OF_ORDER, "--spmt-threads=loop"),
+            subject.speed_up(OUT_OF_ORDER, "--spmt-threads=loop,independent"),
             subject.speed_up(OUT_OF_ORDER)]
 
 

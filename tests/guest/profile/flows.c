@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define KEPT __attribute__((noinline))
 
@@ -160,6 +161,12 @@ KEPT void prints(void)
         printf("%ld\n", work(i));
 }
 
+KEPT void asks(void)
+{
+    for (int i = 0; i < 1000; i++)
+        cells[i] = getpid();
+}
+
 KEPT void unreached(void)
 {
     for (int i = 0; i < COUNT; i++)
@@ -182,6 +189,7 @@ int main(int argc, char **argv)
     label(tree, one);
     copies(one * sizeof grid[0]);
     prints();
+    asks();
     if (argc > 1)
         unreached();
     return 0;
