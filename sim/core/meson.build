@@ -4,7 +4,7 @@ interpreter_args = meson.get_compiler('c').get_supported_arguments('-fno-crossju
 core_needs = [code_dep, config_dep, tls_dep]
 core_dep = declare_dependency(
   link_with: static_library('core',
-    'branch_predictor.c', 'chip.c', 'control_registers.c', 'core.c', 'front_end.c',
+    'atomics.c', 'branch_predictor.c', 'chip.c', 'control_registers.c', 'core.c', 'front_end.c',
     'interpret_functional.c', 'interpret_parallel.c', 'interpret_timed.c',
     'interpret_watched.c', 'interpret_warming.c', 'machine_model.c',
     'memory_access.c', 'region_clocks.c', 'scoreboard.c', 'special.c', 'speculation.c', 'traps.c',

@@ -1,95 +1,12 @@
 #include "sim/core/special.h"
 
-#include "isa/semantics.h"
+#include "sim/core/atomics.h"
 #include "sim/core/chip.h"
 #include "sim/core/control_registers.h"
-#include "sim/core/memory_access.h"
-#include "sim/core/out_of_order_memory.h"
-#include "sim/core/scoreboard.h"
 #include "sim/core/speculation.h"
 #include "sim/spmt/spmt.h"
 
 #include <signal.h>
-
-static unsigned atomic_size(enum opcode opcode)
-{
-    static const uint8_t sizes[OPCODE_COUNT] = {
-        [OP_LR_W] = 4,
-        [OP_SC_W] = 4,
-        [OP_LR_D] = 8,
-        [OP_SC_D] = 8,
-#define ROW(...)
-#define ATOMIC(name, mnemonic, bits, operands, unit, size, ...) [OP_##name] = (size),
-#include "isa/instructions.def"
-    };
-    return sizes[opcode];
-}
-
-static uint64_t atomic_result(enum opcode opcode, uint64_t old, uint64_t operand)
-{
-    switch (opcode) {
-#define ROW(...)
-#define ATOMIC(name, ...)                                                                          \
-    case OP_##name:                                                                                \
-        return meaning_##name(old, operand);
-#include "isa/instructions.def"
-    default:
-        return operand;
-    }
-}
-
-/* In order, an atomic is performed in L2. */
-static bool time_atomic(struct core *core, uint64_t address, unsigned size, bool writes)
-{
-    if (core->out_of_order)
-        return out_of_order_atomic(core, (struct shared_l1_access){address, size, writes});
-    uint64_t stamp = private_caches_load(&core->caches, address, size, true, core->now);
-    if (stamp == STAMP_REFUSED ||
-        (writes && private_caches_store(&core->caches, address, size, core->now) == STAMP_REFUSED))
-        return core_hold_for_caches(core);
-    scoreboard_loaded(core, core->op, stamp, core->chip->model.core.latency[UNIT_ATOMIC]);
-    return true;
-}
-
-/* sc succeeds if memory still holds what lr read, which no program can tell from a reservation
- * that was never disturbed except by the same value. */
-static bool run_atomic(struct core *core, struct op *op)
-{
-    struct chip *chip = core->chip;
-    struct hart *hart = &core->hart;
-    unsigned size = atomic_size(op->code);
-    uint64_t address = hart->reg[op->rs1];
-    bool reserves = op->code == OP_LR_W || op->code == OP_LR_D;
-    bool conditional = op->code == OP_SC_W || op->code == OP_SC_D;
-    if (address % size)
-        return core_fault(core, SIGBUS, address);
-    if (!core_check_access(core, op, address, size, reserves ? PAGE_READ : PAGE_WRITE))
-        return false;
-
-    uint64_t old = bytes_read(chip->space.base + address, size);
-    uint64_t operand = hart->reg[op->rs2];
-    if (size == 4) {
-        old = word(old);
-        operand = word(operand);
-    }
-    bool fails = conditional && (hart->reserved_address != address || hart->reserved_value != old);
-    bool writes = !reserves && !fails;
-    if (chip->timed && !time_atomic(core, address, size, writes))
-        return false;
-    if (!chip->timed)
-        chip_watch_load(chip, op, address, size);
-    if (writes) {
-        chip_watch_store(chip, op, address, size, atomic_result(op->code, old, operand));
-        bytes_write(chip->space.base + address, size, atomic_result(op->code, old, operand));
-        version_store_written(&chip->tls.store, address, size, VIOLATION_STORE, op->site);
-    }
-    if (reserves || conditional) {
-        hart->reserved_address = reserves ? address : 0;
-        hart->reserved_value = old;
-    }
-    hart->reg[op->rd] = conditional ? fails : old;
-    return true;
-}
 
 /* The instruction counts as done, and the front end starts again at hart.pc. */
 static bool restart_after(struct core *core)
@@ -177,8 +94,6 @@ static bool run_irrevocable(struct core *core, struct op *op)
     case OP_UNFETCHABLE:
         return run_unfetchable(core);
     default:
-        if (atomic_size(op->code))
-            return run_atomic(core, op);
         return core_fault(core, SIGILL, block_site_pc(core->block, op));
     }
 }
@@ -221,6 +136,8 @@ static bool run(struct core *core, struct op *op)
     case OP_CSRRCI:
         return control_registers_access(core, op);
     default:
+        if (op->code < OPCODE_COUNT && atomic_size(op->code))
+            return atomic_run(core, op);
         if (op->code >= OP_SPEC_CORES && op->code <= OP_SEND2 && core->chip->speculates &&
             !core->spmt)
             return speculation_run(core, op);

@@ -1,4 +1,5 @@
 /* From a predecessor's end to its successor's commit. */
+#include "sim/core/atomics.h"
 #include "sim/core/storage.h"
 #include "sim/spmt/thread.h"
 
@@ -55,8 +56,10 @@ static void retire(struct spmt *spmt, struct spmt_thread *thread, struct spmt_th
     const struct watcher *watcher = &spmt->chip->watcher;
     struct hart *next = thread_hart(successor);
     next->fflags |= thread->hart.fflags;
-    next->reserved_address = thread->hart.reserved_address;
-    next->reserved_value = thread->hart.reserved_value;
+    if (next->reserved_address == RESERVATION_INHERITED) {
+        next->reserved_address = thread->hart.reserved_address;
+        next->reserved_value = thread->hart.reserved_value;
+    }
     spmt->retired += thread->ledger.instructions;
     if (thread->spawn) {
         thread->spawn->counts.retired++;

@@ -1,4 +1,5 @@
 /* Spawn, join and cancel. Each ends its block. */
+#include "sim/core/atomics.h"
 #include "sim/core/storage.h"
 #include "sim/spmt/thread.h"
 
@@ -130,6 +131,7 @@ static bool end_prelude(struct spmt *spmt, struct core *core)
     if (thread->borrowed)
         thread->borrowed &= ~registers_differing(checkpoint->reg, core->hart.reg);
     core->hart.fflags = checkpoint->fflags;
+    core->hart.reserved_address = RESERVATION_INHERITED;
     *checkpoint = core->hart;
     live_ins_assume(&thread->live_ins, thread->borrowed, thread_live_in_source(spmt, thread),
                     thread->borrowed ? count_elders(thread) : 0);

@@ -86,7 +86,8 @@ bool registers_restore(struct core *core, const struct version *version, uint64_
     while (save->version != version || !(deferred_bytes(save) & bytes))
         save++;
     uint64_t bit = UINT64_C(1) << save->reg;
-    if (deferred_bytes(save) != bytes || size != SAVE_BYTES || core->op->rd != save->reg ||
+    bool is_restore = core->op->code == OP_LD || core->op->code == OP_FLD;
+    if (deferred_bytes(save) != bytes || !is_restore || core->op->rd != save->reg ||
         !(core->block->registers.restores & bit))
         return await(core, bit);
     thread->live_ins.untouched |= bit;

@@ -7,7 +7,7 @@ from marked_programs import RandomProgram, marked_program
 from tools import assemble, outside_host, qemu, simulate
 
 RANDOM_MACHINES = int(os.environ.get("SPMT_RANDOM_MACHINES", 24))
-PRESETS = ["itanium2-cmp"]
+PRESETS = ["itanium2-cmp", "spmt-ooo"]
 UNTHROTTLED = {"spmt.throttle_entries": 0}
 TRIPS = 200
 
@@ -151,6 +151,13 @@ def test_system_calls_keep_their_order(build):
     stats = run_checked(build(loop("sd s0, 0(gp); li a0, 1; mv a1, gp; li a2, 1; li a7, 64; ecall;"
                                    "work 200")), settings=UNTHROTTLED)
     assert stats["tls"]["committed"] > 0.9 * TRIPS and spent(stats, "commit") > 0
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_taking_and_releasing_a_lock_does_not_serialise_threads(build, preset):
+    program = build(loop("1: lr.w t0, (gp); bnez t0, 1b; li t0, 1; sc.w t0, t0, (gp); bnez t0, 1b;"
+                         "work 5; amoswap.w zero, zero, (gp); work 500", 1000))
+    assert speedup(program, run_checked(program, preset), preset) > 3
 
 
 def test_a_fault_is_raised_when_its_thread_is_oldest(build):
