@@ -20,7 +20,7 @@ enum marker_kind {
     MARKER_ROI_END = 8,
 };
 
-enum marker_scheme { SCHEME_NONE = 0, SCHEME_SPICE = 1, SCHEME_SPMT = 2 };
+enum marker_scheme { SCHEME_NONE = 0, SCHEME_SPICE = 1, SCHEME_SPMT = 2, SCHEME_COPROC = 3 };
 
 enum thread_kind { THREAD_LOOP, THREAD_INDEPENDENT, THREAD_SPECULATIVE, THREAD_KINDS };
 

@@ -50,7 +50,7 @@ static bool add_marker(struct program *program, GHashTable *known,
     bool of_thread = record->kind >= MARKER_SPAWN && record->kind <= MARKER_CANCEL;
     bool leads = record->kind == MARKER_GATE || record->kind == MARKER_SPAWN;
     if (record->kind < MARKER_GATE || record->kind > MARKER_ROI_END ||
-        record->scheme > SCHEME_SPMT || thread.kind >= THREAD_KINDS ||
+        record->scheme > SCHEME_COPROC || thread.kind >= THREAD_KINDS ||
         of_thread != (record->format == MARKER_THREAD_FORMAT))
         return program_refuse(program, error,
                               "bad marker table: unknown kind %u or scheme %u at 0x%" PRIx64,

@@ -58,8 +58,10 @@ static json_t *all_threads(const struct chip *chip)
 
 static json_t *region_statistics(const struct chip *chip)
 {
-    static const char *const schemes[] = {
-        [SCHEME_NONE] = "none", [SCHEME_SPICE] = "spice", [SCHEME_SPMT] = "spmt"};
+    static const char *const schemes[] = {[SCHEME_NONE] = "none",
+                                          [SCHEME_SPICE] = "spice",
+                                          [SCHEME_SPMT] = "spmt",
+                                          [SCHEME_COPROC] = "coproc"};
     unsigned count;
     const struct region *regions = program_regions(chip->program, &count);
     json_t *list = json_array();
