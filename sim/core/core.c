@@ -171,11 +171,23 @@ void core_redirect(struct core *core, uint64_t pc, int64_t now, enum cycle_use p
     core_resume(core, now, core->predictor.model.mispredict_penalty, penalty_use);
 }
 
+/* A full window can stop a core even at an operation that has no room for its site. */
+static uint64_t pc_of(const struct core *core, const struct op *op)
+{
+    if (op == core->block->ops)
+        return core->block->pc;
+    enum unit unit = op->code < OPCODE_COUNT ? instruction_rows[op->code].unit : UNIT_JUMP;
+    if (unit != UNIT_BRANCH && unit != UNIT_JUMP && op->code != OP_LUI && op->code != OP_AUIPC)
+        return block_site_pc(core->block, op);
+    const struct code_reader *code = &core->chip->code.code.reader;
+    uint64_t previous = pc_of(core, op - 1);
+    return previous + code->instruction_at(code->context, previous).length;
+}
+
 static void note_next_instruction(struct core *core)
 {
     if (core->phase == PHASE_RUNNING)
-        core->hart.pc =
-            core->op == core->block->ops ? core->block->pc : block_site_pc(core->block, core->op);
+        core->hart.pc = pc_of(core, core->op);
 }
 
 void core_suspend(struct core *core, int64_t now)
