@@ -129,6 +129,18 @@ static void run_shadow_exactly(struct checker *checker, int64_t count)
         checker_run_shadow(checker, count);
 }
 
+/* A thread inherits no register that its present block is about to overwrite, and a fault or an
+ * alarm may come first. */
+static void excuse_dead_registers(struct checker *checker, const struct hart *real)
+{
+    struct code_cache *code = &checker->twins.shadow->code;
+    struct basic_block block;
+    basic_block_read(&block, &code->code.reader, &code->bundler.model, real->pc);
+    struct register_use use = register_use_of(&block);
+    for (uint64_t dead = use.writes & ~(use.reads | use.saves); dead; dead &= dead - 1)
+        shadow_core(checker)->hart.reg[__builtin_ctzll(dead)] = real->reg[__builtin_ctzll(dead)];
+}
+
 /* All that the process then does to the real run, a signal's frame included, is copied. */
 static void real_trap(void *context, struct core *core, const struct trap *trap)
 {
@@ -139,6 +151,8 @@ static void real_trap(void *context, struct core *core, const struct trap *trap)
         run_shadow_exactly(checker, before);
     else
         checker_run_shadow(checker, before + 1);
+    if (spawn && trap->kind != TRAP_SYSTEM_CALL)
+        excuse_dead_registers(checker, &core->hart);
     if (!compare(checker, (struct position){&core->hart, before + (trap->kind == TRAP_SYSTEM_CALL),
                                             trap->kind == TRAP_ALARM ? NULL : trap,
                                             spawn ? spawn->counts.marker : NULL, trap->pc}))

@@ -5,10 +5,29 @@
 
 #include <sys/resource.h>
 
+static void add_private_caches(json_t *object, const struct core *core)
+{
+    const struct private_cache_counts *caches = &core->caches.counts;
+    json_object_set_new(object, "l1i", json_pack("{sI}", "misses", (json_int_t)caches->l1i_misses));
+    json_object_set_new(object, "l1d",
+                        pair("loads", core->counts.loads, "load_misses", caches->l1d_load_misses));
+    json_t *l2 = pair("reads", caches->l2_reads, "read_misses", caches->l2_read_misses);
+    set_count(l2, "writes", core->counts.stores);
+    set_count(l2, "write_misses", caches->l2_write_misses);
+    set_count(l2, "invalidations", caches->invalidations);
+    json_object_set_new(object, "l2", l2);
+}
+
+static void add_shared_l1(json_t *object, const struct core_counts *counts)
+{
+    json_t *l1d = pair("loads", counts->loads, "load_misses", counts->shared_l1_misses);
+    set_count(l1d, "stores", counts->stores);
+    json_object_set_new(object, "l1d", l1d);
+}
+
 static json_t *core_statistics(const struct core *core)
 {
     const struct core_counts *counts = &core->counts;
-    const struct private_cache_counts *caches = &core->caches.counts;
     json_t *stack = json_object();
 #define USE(use, name, ...) set_count(stack, name, counts->cycles[USE_##use]);
 #include "sim/core/cycle_uses.def"
@@ -17,14 +36,10 @@ static json_t *core_statistics(const struct core *core)
         pair("instructions", counts->executed - counts->squashed, "executed", counts->executed);
     json_object_set_new(object, "cycle_stack", stack);
     set_count(object, "mispredictions", core->predictor.mispredictions);
-    json_object_set_new(object, "l1i", json_pack("{sI}", "misses", (json_int_t)caches->l1i_misses));
-    json_object_set_new(object, "l1d",
-                        pair("loads", counts->loads, "load_misses", caches->l1d_load_misses));
-    json_t *l2 = pair("reads", caches->l2_reads, "read_misses", caches->l2_read_misses);
-    set_count(l2, "writes", counts->stores);
-    set_count(l2, "write_misses", caches->l2_write_misses);
-    set_count(l2, "invalidations", caches->invalidations);
-    json_object_set_new(object, "l2", l2);
+    if (core->chip->config.l1d_shared)
+        add_shared_l1(object, counts);
+    else
+        add_private_caches(object, core);
     return object;
 }
 
@@ -199,7 +214,6 @@ json_t *statistics_collect(struct chip *chip, const struct timed_part *part,
         executed += chip->cores[id].counts.executed;
         squashed += chip->cores[id].counts.squashed;
     }
-    struct slot_counts slots = code_cache_slots_issued(&chip->code);
 
     json_t *object =
         json_pack("{sisosssi}", "format", STATISTICS_FORMAT, "config",
@@ -209,10 +223,17 @@ json_t *statistics_collect(struct chip *chip, const struct timed_part *part,
     set_count(object, "cycles", chip->cycles);
     set_count(object, "instructions", executed - squashed);
     set_count(object, "executed", executed);
-    json_object_set_new(object, "issued",
-                        pair("bundles", slots.bundles, "operations", slots.operations));
     json_object_set_new(object, "cores", cores);
-    add_platform(object, platform);
+    if (chip->config.l1d_shared) {
+        const struct shared_l1_counts *l1 = &chip->shared.l1.counts;
+        json_object_set_new(object, "l1d",
+                            pair("misses", l1->misses, "write_backs", l1->write_backs));
+    } else {
+        struct slot_counts slots = code_cache_slots_issued(&chip->code);
+        json_object_set_new(object, "issued",
+                            pair("bundles", slots.bundles, "operations", slots.operations));
+        add_platform(object, platform);
+    }
     json_object_set_new(object, "tls", all_threads(chip));
     json_object_set_new(object, "regions", region_statistics(chip));
     spawns_add_statistics(object, chip);

@@ -28,14 +28,17 @@ static double over_cores(const json_t *statistics, const char *cache, const char
 static void add_miss_rates(GString *text, const json_t *statistics)
 {
     const json_t *l3 = json_object_get(statistics, "l3");
-    g_string_append_printf(
-        text, "read misses   L1D %.1f%%, L2 %.1f%%, L3 %.1f%%; bus %.1f%% busy\n",
-        percent(over_cores(statistics, "l1d", "load_misses"),
-                over_cores(statistics, "l1d", "loads")),
-        percent(over_cores(statistics, "l2", "read_misses"), over_cores(statistics, "l2", "reads")),
-        percent(number(l3, "read_misses"), number(l3, "reads")),
-        percent(number(json_object_get(statistics, "bus"), "busy_cycles"),
-                number(statistics, "cycles")));
+    g_string_append_printf(text, "read misses   L1D %.1f%%",
+                           percent(over_cores(statistics, "l1d", "load_misses"),
+                                   over_cores(statistics, "l1d", "loads")));
+    if (l3)
+        g_string_append_printf(text, ", L2 %.1f%%, L3 %.1f%%; bus %.1f%% busy",
+                               percent(over_cores(statistics, "l2", "read_misses"),
+                                       over_cores(statistics, "l2", "reads")),
+                               percent(number(l3, "read_misses"), number(l3, "reads")),
+                               percent(number(json_object_get(statistics, "bus"), "busy_cycles"),
+                                       number(statistics, "cycles")));
+    g_string_append_c(text, '\n');
 }
 
 static void add_cycle_stacks(GString *text, const json_t *statistics)

@@ -5,7 +5,7 @@ from tools import GUEST, ROOT, assemble, clang, outside_host, qemu, run, simulat
 
 HEADERS = f"-I{ROOT / 'compiler-support' / 'include'}"
 WAYS_OUT = GUEST / "roi" / "ways_out.c"
-PRESETS = ["itanium2-cmp"]
+PRESETS = ["itanium2-cmp", "spmt-ooo"]
 each_mode = pytest.mark.parametrize(
     "mode", [["--functional"], *(["--config", preset] for preset in PRESETS)], ids=" ".join)
 
