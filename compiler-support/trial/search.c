@@ -15,9 +15,10 @@ struct search {
     GArray *candidates;
     trial_runner *run;
     void *context;
-    GPtrArray *outcomes;        /* the baseline first */
-    const struct outcome *best; /* of those with spawns */
-    GHashTable *made;           /* the moves, as GBytes */
+    const unsigned *none, *proposed; /* ways */
+    GPtrArray *outcomes;             /* the baseline first */
+    const struct outcome *best;      /* of those with spawns */
+    GHashTable *made;                /* the moves, as GBytes */
 };
 
 static void free_outcome(void *pointer)
@@ -67,6 +68,12 @@ static void set_ways(const struct search *search, const unsigned *ways)
 }
 
 /* A near tie goes to the build with fewer spawns, and else to the earlier one. */
+static bool beats(const struct search *search, const struct outcome *new, const struct outcome *old)
+{
+    bool is_simpler = count_kept(search, new) < count_kept(search, old);
+    return new->cycles < old->cycles *(is_simpler ? 1 + NOISE : 1 - NOISE);
+}
+
 static bool try_ways(struct search *search, const unsigned *ways, GError **error)
 {
     struct outcome *outcome = g_new(struct outcome, 1);
@@ -77,11 +84,7 @@ static bool try_ways(struct search *search, const unsigned *ways, GError **error
     if (!search->run(search->context, search->candidates, outcome, error))
         return false;
     const struct outcome *best = search->best;
-    if (!best || !count_kept(search, best))
-        search->best = outcome;
-    else if (count_kept(search, outcome) < count_kept(search, best)
-                 ? outcome->cycles <= best->cycles * (1 + NOISE)
-                 : outcome->cycles < best->cycles * (1 - NOISE))
+    if (!best || !count_kept(search, best) || beats(search, outcome, best))
         search->best = outcome;
     return true;
 }
@@ -202,11 +205,7 @@ static void conclude(const struct search *search, struct search_result *result)
 static bool climb(struct search *search, unsigned most_builds, struct search_result *result,
                   GError **error)
 {
-    guint count = search->candidates->len;
-    g_autofree unsigned *none = g_new0(unsigned, count);
-    g_autofree unsigned *proposed = g_new(unsigned, count);
-    for (guint i = 0; i < count; i++)
-        proposed[i] = trial_candidate_at(search->candidates, i)->way;
+    const unsigned *none = search->none, *proposed = search->proposed;
     if (!try_ways(search, none, error))
         return false;
     result->baseline = search->best->cycles;
@@ -234,9 +233,15 @@ bool search_ways(GArray *candidates, unsigned most_builds, trial_runner *run, vo
     g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func(free_outcome);
     g_autoptr(GHashTable) made =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    struct search search = {candidates, run, context, outcomes, .made = made};
+    unsigned *none = g_new0(unsigned, candidates->len),
+             *proposed = g_new0(unsigned, candidates->len);
+    for (guint i = 0; i < candidates->len; i++)
+        proposed[i] = trial_candidate_at(candidates, i)->way;
+    struct search search = {candidates, run, context, none, proposed, outcomes, .made = made};
     *result = (struct search_result){0};
     bool climbed = climb(&search, most_builds, result, error);
     result->builds = outcomes->len;
+    g_free(none);
+    g_free(proposed);
     return climbed;
 }
