@@ -25,6 +25,7 @@ compiler_library = static_library('compiler',
   'choice/nest.c',
   'choice/reason.c',
   'driver/options.c',
+  'driver/partitioning.c',
   'driver/pipeline.c',
   'driver/regions.c',
   'driver/simulator.c',
@@ -59,6 +60,22 @@ compiler_library = static_library('compiler',
   'spice/silent_stores.c',
   'spice/spice.c',
   'spice/threads.c',
+  'spmt/addends.c',
+  'spmt/chunks.c',
+  'spmt/delay.c',
+  'spmt/late.c',
+  'spmt/loop_threads.c',
+  'spmt/odds.c',
+  'spmt/partials.c',
+  'spmt/partition.c',
+  'spmt/paths.c',
+  'spmt/placeholders.c',
+  'spmt/plan.c',
+  'spmt/prelude.c',
+  'spmt/regions.c',
+  'spmt/slice.c',
+  'spmt/threads.c',
+  'spmt/timeline.c',
   dependence_sources,
   runtime_object,
   trial_sources,
@@ -72,3 +89,7 @@ compiler_support = declare_dependency(link_with: compiler_library, include_direc
   dependencies: compiler_needs)
 
 spmtcc = executable('spmtcc', 'driver/main.c', dependencies: compiler_support, install: true)
+
+# spmtcc looks for the guest's header beside itself in the build folder.
+configure_file(input: 'include/spmt_roi.h', output: 'spmt_roi.h', copy: true,
+  install_dir: get_option('includedir'))

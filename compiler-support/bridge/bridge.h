@@ -46,6 +46,8 @@ GPtrArray *analysis_loop_headers(struct analysis *analysis, LLVMValueRef functio
 struct loop *loop_new(struct analysis *analysis, LLVMBasicBlockRef header);
 void loop_free(struct loop *loop);
 
+/* Whether it holds a cycle that is no loop, as it has several entries. */
+bool loop_is_irreducible(const struct loop *loop);
 bool loop_dominates(const struct loop *loop, LLVMBasicBlockRef first, LLVMBasicBlockRef second);
 /* The nearest block that every path from `block` reaches, or NULL. */
 LLVMBasicBlockRef loop_post_dominator(const struct loop *loop, LLVMBasicBlockRef block);
@@ -75,6 +77,8 @@ bool loop_can_preload(const struct loop *loop, LLVMValueRef access);
 
 bool bridge_is_speculatable(LLVMValueRef instruction);
 bool bridge_has_side_effects(LLVMValueRef instruction);
+/* Its result depends on its operands alone, and it is no call of a real function. */
+bool bridge_is_pure(LLVMValueRef instruction);
 bool bridge_may_throw(LLVMValueRef instruction);
 bool bridge_returns_twice(LLVMValueRef instruction);
 bool bridge_same_operation(LLVMValueRef first, LLVMValueRef second);
@@ -89,7 +93,11 @@ GPtrArray *bridge_predecessors(LLVMBasicBlockRef block);
 GPtrArray *bridge_reverse_post_order(LLVMValueRef function);
 /* Both are in one block. */
 bool bridge_comes_before(LLVMValueRef first, LLVMValueRef second);
+bool bridge_is_address_taken(LLVMValueRef function);
 bool bridge_is_static_alloca(LLVMValueRef instruction);
+/* The user; or for a phi, the terminator of the block that the value comes from. */
+LLVMValueRef bridge_place_of_use(LLVMUseRef use);
+void bridge_set_use(LLVMUseRef use, LLVMValueRef value);
 
 /* Copies blocks to the end of `function`. `map` gives replacements for values and blocks outside
  * them, and gains the copy of each one inside. */
@@ -106,7 +114,10 @@ void bridge_replace_incoming_block(LLVMBasicBlockRef block, LLVMBasicBlockRef ol
                                    LLVMBasicBlockRef new_predecessor);
 void bridge_promote_allocas(LLVMValueRef function, GPtrArray *allocas);
 void bridge_drop_poison_flags(LLVMValueRef instruction);
-void bridge_mark_unlikely(LLVMValueRef branch); /* its first successor */
+/* Drops all that the instruction promises of its operands and its result. */
+void bridge_drop_annotations(LLVMValueRef instruction);
+/* Its first successor is taken once in so many times. */
+void bridge_mark_unlikely(LLVMValueRef branch, unsigned times);
 /* The call returns, and touches no memory of the program's; if `pure`, it has no effect at all. */
 void bridge_mark_harmless(LLVMValueRef call, bool pure);
 

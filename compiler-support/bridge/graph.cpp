@@ -2,7 +2,9 @@
 #include "compiler-support/bridge/managers.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/LoopIterator.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -78,6 +80,14 @@ void analysis_restore_loop(analysis *analysis, LLVMBasicBlockRef header)
     formLCSSARecursively(*loop, tree, &all, nullptr);
 }
 
+bool loop_is_irreducible(const loop *loop)
+{
+    LoopInfo &all = loops(loop->analysis, loop->header);
+    LoopBlocksRPO order(all.getLoopFor(unwrap(loop->header)));
+    order.perform(&all);
+    return containsIrreducibleCFG<const BasicBlock *>(order, all);
+}
+
 GPtrArray *bridge_reverse_post_order(LLVMValueRef function)
 {
     GPtrArray *blocks = g_ptr_array_new();
@@ -91,10 +101,26 @@ bool bridge_comes_before(LLVMValueRef first, LLVMValueRef second)
     return unwrap<Instruction>(first)->comesBefore(unwrap<Instruction>(second));
 }
 
+bool bridge_is_address_taken(LLVMValueRef function)
+{
+    return unwrap<Function>(function)->hasAddressTaken();
+}
+
 bool bridge_is_static_alloca(LLVMValueRef instruction)
 {
     auto *slot = dyn_cast<AllocaInst>(unwrap(instruction));
     return slot && slot->isStaticAlloca();
+}
+
+LLVMValueRef bridge_place_of_use(LLVMUseRef use)
+{
+    auto *phi = dyn_cast<PHINode>(unwrap(use)->getUser());
+    return phi ? wrap(phi->getIncomingBlock(*unwrap(use))->getTerminator()) : LLVMGetUser(use);
+}
+
+void bridge_set_use(LLVMUseRef use, LLVMValueRef value)
+{
+    unwrap(use)->set(unwrap(value));
 }
 
 LLVMBasicBlockRef bridge_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to)

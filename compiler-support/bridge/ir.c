@@ -60,6 +60,24 @@ LLVMTypeRef ir_access_type(LLVMValueRef access)
     return LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
 }
 
+unsigned ir_successors(LLVMBasicBlockRef block)
+{
+    return LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block));
+}
+
+LLVMBasicBlockRef ir_successor(LLVMBasicBlockRef block, unsigned index)
+{
+    return LLVMGetSuccessor(LLVMGetBasicBlockTerminator(block), index);
+}
+
+void ir_move_loop_hints(LLVMValueRef from, LLVMValueRef to)
+{
+    static const char name[] = "llvm.loop";
+    unsigned kind = LLVMGetMDKindIDInContext(ir_context(from), name, strlen(name));
+    LLVMSetMetadata(to, kind, LLVMGetMetadata(from, kind));
+    LLVMSetMetadata(from, kind, NULL);
+}
+
 void ir_replace_successor(LLVMValueRef terminator, LLVMBasicBlockRef from, LLVMBasicBlockRef to)
 {
     for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
@@ -85,13 +103,18 @@ GPtrArray *ir_phis(LLVMBasicBlockRef block)
     return phis;
 }
 
+bool ir_is_defined(LLVMValueRef function)
+{
+    return !LLVMIsDeclaration(function) &&
+           LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage;
+}
+
 GPtrArray *ir_defined_functions(LLVMModuleRef module)
 {
     GPtrArray *functions = g_ptr_array_new();
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
          function = LLVMGetNextFunction(function))
-        if (!LLVMIsDeclaration(function) &&
-            LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage)
+        if (ir_is_defined(function))
             g_ptr_array_add(functions, function);
     return functions;
 }
@@ -153,6 +176,25 @@ LLVMValueRef ir_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef
 {
     return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, count,
                           "");
+}
+
+LLVMValueRef ir_build_opaque_decrement(LLVMBuilderRef builder, LLVMValueRef value)
+{
+    static const char text[] = "addi $0, $1, -1", constraints[] = "=r,0";
+    LLVMTypeRef word = LLVMTypeOf(value);
+    LLVMTypeRef type = LLVMFunctionType(word, &word, 1, false);
+    LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
+                                         false, false, LLVMInlineAsmDialectATT, false);
+    LLVMValueRef call = LLVMBuildCall2(builder, type, code, &value, 1, "");
+    bridge_mark_harmless(call, true);
+    return call;
+}
+
+void ir_continue_if(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef otherwise)
+{
+    LLVMBasicBlockRef onward = ir_append_block(LLVMGetBasicBlockParent(otherwise), "");
+    LLVMBuildCondBr(builder, condition, onward, otherwise);
+    LLVMPositionBuilderAtEnd(builder, onward);
 }
 
 LLVMValueRef ir_add_slot(LLVMValueRef function, LLVMTypeRef type)
@@ -220,15 +262,15 @@ bool loop_dereferences(const struct loop *loop, LLVMValueRef pointer, LLVMBasicB
     return false;
 }
 
-GArray *loop_exits(const struct loop *loop)
+GArray *ir_edges_out(GPtrArray *blocks, GHashTable *inside)
 {
     GArray *exits = g_array_new(false, false, sizeof(struct edge));
-    for (guint i = 0; i < loop->blocks->len; i++) {
+    for (guint i = 0; i < blocks->len; i++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        LLVMValueRef terminator = LLVMGetBasicBlockTerminator(loop->blocks->pdata[i]);
+        LLVMValueRef terminator = LLVMGetBasicBlockTerminator(blocks->pdata[i]);
         for (unsigned k = 0; k < LLVMGetNumSuccessors(terminator); k++) {
-            struct edge edge = {loop->blocks->pdata[i], LLVMGetSuccessor(terminator, k)};
-            if (!loop_has_block(loop, edge.to) && g_hash_table_add(seen, edge.to))
+            struct edge edge = {blocks->pdata[i], LLVMGetSuccessor(terminator, k)};
+            if (!g_hash_table_contains(inside, edge.to) && g_hash_table_add(seen, edge.to))
                 g_array_append_val(exits, edge);
         }
     }

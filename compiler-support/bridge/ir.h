@@ -24,7 +24,14 @@ void ir_set_incoming(LLVMValueRef phi, LLVMBasicBlockRef predecessor, LLVMValueR
 LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block);
 /* The type that a load or store moves. */
 LLVMTypeRef ir_access_type(LLVMValueRef access);
+unsigned ir_successors(LLVMBasicBlockRef block);
+LLVMBasicBlockRef ir_successor(LLVMBasicBlockRef block, unsigned index);
+/* From one back edge's branch to another: the loop's place and its pragmas. */
+void ir_move_loop_hints(LLVMValueRef from, LLVMValueRef to);
 void ir_replace_successor(LLVMValueRef terminator, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+
+/* Whether the program holds the function's code. */
+bool ir_is_defined(LLVMValueRef function);
 
 /* Snapshots, so the caller may edit while it walks. */
 GPtrArray *ir_users(LLVMValueRef value);
@@ -41,6 +48,12 @@ LLVMBuilderRef ir_builder_at_end(LLVMBasicBlockRef block);
 LLVMBuilderRef ir_builder_instead_of_terminator(LLVMBasicBlockRef block);
 LLVMValueRef ir_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments,
                      unsigned count);
+/* Seeing through a chunk's countdown, LLVM would derive further counters from it and put their
+ * updates between the tests, which costs a cycle each. It would also unroll a loop that it cannot
+ * unroll in the baseline. */
+LLVMValueRef ir_build_opaque_decrement(LLVMBuilderRef builder, LLVMValueRef value);
+/* Ends the builder's block with a branch, and goes on in a new one. */
+void ir_continue_if(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef otherwise);
 /* Room in the function's frame. */
 LLVMValueRef ir_add_slot(LLVMValueRef function, LLVMTypeRef type);
 void ir_add_attribute(LLVMValueRef function, const char *name);
@@ -59,5 +72,10 @@ struct edge {
     LLVMBasicBlockRef from, to;
 };
 
-/* The distinct edges that leave the loop. */
-GArray *loop_exits(const struct loop *loop);
+/* The distinct edges from `blocks` to any that is not `inside`. */
+GArray *ir_edges_out(GPtrArray *blocks, GHashTable *inside);
+
+static inline GArray *loop_exits(const struct loop *loop)
+{
+    return ir_edges_out(loop->blocks, loop->block_set);
+}

@@ -25,6 +25,15 @@ bool bridge_has_side_effects(LLVMValueRef instruction)
     return unwrap<Instruction>(instruction)->mayHaveSideEffects();
 }
 
+bool bridge_is_pure(LLVMValueRef instruction)
+{
+    auto *self = unwrap<Instruction>(instruction);
+    auto *call = dyn_cast<CallBase>(self);
+    return !self->mayReadFromMemory() && !self->mayHaveSideEffects() && !self->isTerminator() &&
+           !self->isEHPad() && !isa<AllocaInst>(self) &&
+           (!call || call->isInlineAsm() || call->getIntrinsicID());
+}
+
 bool bridge_may_throw(LLVMValueRef instruction)
 {
     return unwrap<Instruction>(instruction)->mayThrow();
@@ -124,11 +133,18 @@ void bridge_drop_poison_flags(LLVMValueRef instruction)
     unwrap<Instruction>(instruction)->dropPoisonGeneratingAnnotations();
 }
 
-void bridge_mark_unlikely(LLVMValueRef branch)
+void bridge_drop_annotations(LLVMValueRef instruction)
+{
+    bridge_drop_poison_flags(instruction);
+    unwrap<Instruction>(instruction)->dropUBImplyingAttrsAndMetadata();
+}
+
+void bridge_mark_unlikely(LLVMValueRef branch, unsigned times)
 {
     auto *instruction = unwrap<Instruction>(branch);
-    instruction->setMetadata(LLVMContext::MD_prof,
-                             MDBuilder(instruction->getContext()).createBranchWeights(1, 127));
+    instruction->setMetadata(
+        LLVMContext::MD_prof,
+        MDBuilder(instruction->getContext()).createBranchWeights(1, times - 1));
 }
 
 void bridge_mark_harmless(LLVMValueRef call, bool pure)

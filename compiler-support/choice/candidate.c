@@ -11,10 +11,16 @@ static void clear_candidate(void *element)
     g_free(candidate->live_ins);
 }
 
-GArray *candidates_find(LLVMModuleRef module, struct analysis *analysis)
+GArray *candidates_new(void)
 {
     GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
     g_array_set_clear_func(candidates, clear_candidate);
+    return candidates;
+}
+
+GArray *candidates_find(LLVMModuleRef module, struct analysis *analysis)
+{
+    GArray *candidates = candidates_new();
     g_autoptr(GPtrArray) functions = ir_defined_functions(module);
     for (guint i = 0; i < functions->len; i++) {
         g_autoptr(GPtrArray) headers = analysis_loop_headers(analysis, functions->pdata[i]);

@@ -24,6 +24,7 @@ struct target {
     unsigned threads; /* that the machine can run, of those asked for */
 };
 
+GArray *candidates_new(void);
 /* Outer loops come before those that they hold. None is chosen or listed yet. */
 GArray *candidates_find(LLVMModuleRef module, struct analysis *analysis);
 

@@ -8,17 +8,22 @@
 
 enum {
     DEFAULT_THREADS = 4,
+    DEFAULT_MAX_DELAY = 80,
+    LARGEST_SIZE = 1000000000,
+    MOST_TRIALS = 1000,
     DEFAULT_MESSAGE_CYCLES = 10, /* the default machine's, for builds that do not ask spmtsim */
 };
 
 static bool set_scheme(struct options *options, const char *value, GError **error)
 {
-    static const char *const unbuilt[] = {"spmt", "coproc", "auto", NULL};
+    static const char *const names[] = {
+        [SCHEME_NONE] = "none", [SCHEME_SPICE] = "spice", [SCHEME_SPMT] = "spmt"};
+    static const char *const unbuilt[] = {"coproc", "auto", NULL};
     options->scheme_given = true;
-    options->scheme = g_str_equal(value, "spice") ? SCHEME_SPICE : SCHEME_NONE;
-    if (options->scheme == SCHEME_SPICE || g_str_equal(value, "none"))
-        return true;
-    return COMPILER_FAIL(error, "--tls=%s: %s; use none or spice", value,
+    for (options->scheme = 0; options->scheme < G_N_ELEMENTS(names); options->scheme++)
+        if (g_str_equal(value, names[options->scheme]))
+            return true;
+    return COMPILER_FAIL(error, "--tls=%s: %s; use none, spice or spmt", value,
                          g_strv_contains(unbuilt, value) ? "this version lacks that scheme"
                                                          : "no such scheme");
 }
@@ -35,17 +40,53 @@ static bool add_loop(struct options *options, const char *value, GError **error)
     return true;
 }
 
-static bool set_threads(struct options *options, const char *value, GError **error)
+static bool parse_number(const char *option, const char *value, unsigned least, unsigned most,
+                         unsigned *result, GError **error)
 {
-    guint64 threads = 0;
-    if (!g_ascii_string_to_unsigned(value, 10, 1, SPICE_MAX_THREADS, &threads, NULL))
-        return COMPILER_FAIL(error, "--threads %s: expected a number from 1 to %d", value,
-                             SPICE_MAX_THREADS);
-    options->spice.threads = threads;
+    guint64 number = 0;
+    if (!g_ascii_string_to_unsigned(value, 10, least, most, &number, NULL))
+        return COMPILER_FAIL(error, "%s %s: expected a number from %u to %u", option, value, least,
+                             most);
+    *result = number;
     return true;
 }
 
-static bool drop_features(struct options *options, const char *value, GError **error)
+/* Sets `*bits` to those of the names in a list with commas. `keys` ends with a NULL name. */
+static bool parse_names(const char *option, const char *value, const GDebugKey *keys,
+                        unsigned *bits, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(value, ",", -1);
+    *bits = 0;
+    for (char **name = names; *name; name++) {
+        const GDebugKey *key = keys;
+        while (key->key && !g_str_equal(key->key, *name))
+            key++;
+        *bits |= key->value;
+        if (key->key)
+            continue;
+        g_autoptr(GString) known = g_string_new(keys->key);
+        for (key = keys + 1; key->key; key++)
+            g_string_append_printf(known, "%s%s", key[1].key ? ", " : " and ", key->key);
+        return COMPILER_FAIL(error, "%s: '%s' is not one of %s", option, *name, known->str);
+    }
+    return true;
+}
+
+static bool drop_features(const char *option, const char *value, const GDebugKey *keys,
+                          unsigned *features, GError **error)
+{
+    unsigned dropped = 0;
+    bool parsed = parse_names(option, value, keys, &dropped, error);
+    *features &= ~dropped;
+    return parsed;
+}
+
+static bool set_threads(struct options *options, const char *value, GError **error)
+{
+    return parse_number("--threads", value, 1, SPICE_MAX_THREADS, &options->spice.threads, error);
+}
+
+static bool drop_spice_features(struct options *options, const char *value, GError **error)
 {
     static const GDebugKey features[] = {
         {"cycle-balance", SPICE_CYCLE_BALANCE},
@@ -55,20 +96,59 @@ static bool drop_features(struct options *options, const char *value, GError **e
         {"forwarding", SPICE_FORWARDING},
         {"silent-stores", SPICE_SILENT_STORES},
         {"all", SPICE_ALL_FEATURES},
+        {0},
     };
-    g_auto(GStrv) names = g_strsplit(value, ",", -1);
-    for (char **name = names; *name; name++) {
-        size_t i = 0;
-        while (i < G_N_ELEMENTS(features) && !g_str_equal(features[i].key, *name))
-            i++;
-        if (i == G_N_ELEMENTS(features))
-            return COMPILER_FAIL(error,
-                                 "--spice-without: '%s' is not one of cycle-balance, salvage, "
-                                 "back-off, lazy-memo, forwarding, silent-stores and all",
-                                 *name);
-        options->spice.features &= ~features[i].value;
-    }
-    return true;
+    return drop_features("--spice-without", value, features, &options->spice.features, error);
+}
+
+static bool drop_spmt_features(struct options *options, const char *value, GError **error)
+{
+    static const GDebugKey features[] = {
+        {"precompute", SPMT_PRECOMPUTE},
+        {"sink", SPMT_SINK},
+        {"trial", SPMT_TRIAL},
+        {"all", SPMT_ALL_FEATURES},
+        {0},
+    };
+    return drop_features("--spmt-without", value, features, &options->spmt.features, error);
+}
+
+static bool set_kinds(struct options *options, const char *value, GError **error)
+{
+    static const GDebugKey kinds[] = {
+        {"loop", 1 << THREAD_LOOP},
+        {"independent", 1 << THREAD_INDEPENDENT},
+        {"speculative", 1 << THREAD_SPECULATIVE},
+        {0},
+    };
+    return parse_names("--spmt-threads", value, kinds, &options->spmt.kinds, error);
+}
+
+static bool set_model(struct options *options, const char *value, GError **error)
+{
+    options->spmt.model = g_str_equal(value, "count") ? MODEL_COUNT : MODEL_DISTANCE;
+    return options->spmt.model == MODEL_COUNT || g_str_equal(value, "distance") ||
+           COMPILER_FAIL(error, "--spmt-model %s: expected distance or count", value);
+}
+
+static bool set_min_size(struct options *options, const char *value, GError **error)
+{
+    return parse_number("--spmt-min-size", value, 1, LARGEST_SIZE, &options->spmt.min_size, error);
+}
+
+static bool set_max_size(struct options *options, const char *value, GError **error)
+{
+    return parse_number("--spmt-max-size", value, 1, LARGEST_SIZE, &options->spmt.max_size, error);
+}
+
+static bool set_max_delay(struct options *options, const char *value, GError **error)
+{
+    return parse_number("--spmt-max-delay", value, 0, 100, &options->spmt.max_delay, error);
+}
+
+static bool set_trials(struct options *options, const char *value, GError **error)
+{
+    return parse_number("--trials", value, 2, MOST_TRIALS, &options->trials, error);
 }
 
 static bool set_training(struct options *options, const char *value, GError **error)
@@ -102,26 +182,35 @@ static const struct option {
     size_t field; /* in struct options, of a switch or of a value that needs no `set` */
     const char *description;
 } known[] = {
-    {"--tls", "none|spice", set_scheme, 0, "The scheme; none, the default, is the baseline"},
+    {"--tls", "none|spice|spmt", set_scheme, 0, "The scheme; none, the default, is the baseline"},
     {"--train", "'ARGS'", set_training, 0, "Profile a run with these arguments, and choose by it"},
     {"--train-stdin", "FILE", NULL, offsetof(struct options, train_input),
      "The standard input of that run"},
     {"--profile-generate", NULL, NULL, offsetof(struct options, instruments),
      "Build a program for which spmtsim writes a profile"},
-    {"--profile-use", "FILE", NULL, offsetof(struct options, profile),
-     "Choose loops by that profile"},
+    {"--profile-use", "FILE", NULL, offsetof(struct options, profile), "Choose by that profile"},
     {"--config", "FILE|PRESET", set_config, 0, "The machine to choose for, as for spmtsim"},
     {"--set", "KEY=VALUE", set_key, 0, "Change one of its keys; may be repeated"},
     {"--loop", "FILE:LINE", add_loop, 0, "Transform this loop; may be repeated"},
     {"--everywhere", NULL, NULL, offsetof(struct options, everywhere),
-     "Transform every loop that is legal, profitable or not"},
+     "Transform all that is legal, profitable or not"},
     {"--threads", "N", set_threads, 0, "Spice threads, from 1 to 64; 4 by default"},
     {"--markers-only", NULL, NULL, offsetof(struct options, markers_only),
      "Only mark the bounds of the same regions"},
-    {"--spice-without", "LIST", drop_features, 0,
+    {"--spice-without", "LIST", drop_spice_features, 0,
      "Switch off cycle-balance, salvage, back-off, lazy-memo, forwarding, silent-stores or all"},
+    {"--spmt-threads", "LIST", set_kinds, 0,
+     "The kinds of SpMT thread: loop, independent and speculative; all by default"},
+    {"--spmt-model", "NAME", set_model, 0, "The dependence model: distance, the default, or count"},
+    {"--spmt-min-size", "N", set_min_size, 0, "The fewest instructions in a thread"},
+    {"--spmt-max-size", "N", set_max_size, 0, "The most instructions in a thread"},
+    {"--spmt-max-delay", "N", set_max_delay, 0,
+     "The percentage of its head start that a thread may lose; 80 by default"},
+    {"--spmt-without", "LIST", drop_spmt_features, 0, "Switch off precompute, sink, trial or all"},
+    {"--trials", "N", set_trials, 0, "The most builds that --train tries for SpMT"},
+    {"--roi", "FUNCTION", NULL, offsetof(struct options, roi), "Time them only inside it"},
     {"--report", "FILE", NULL, offsetof(struct options, report),
-     "Write each hot loop's verdict, and the reason"},
+     "Write each hot candidate's verdict, and the reason"},
     {"--help", NULL, NULL, offsetof(struct options, help), "Show this text"},
 };
 
@@ -178,6 +267,9 @@ bool options_parse(struct options *options, const char *const *arguments, GError
         .spice = {.threads = DEFAULT_THREADS,
                   .features = SPICE_ALL_FEATURES,
                   .message_cycles = DEFAULT_MESSAGE_CYCLES},
+        .spmt = {.kinds = (1 << THREAD_KINDS) - 1,
+                 .features = SPMT_ALL_FEATURES,
+                 .max_delay = DEFAULT_MAX_DELAY},
         .machine = g_ptr_array_new_with_free_func(g_free),
         .notices = g_ptr_array_new_with_free_func(g_free),
         .clang_arguments = g_ptr_array_new_with_free_func(g_free),
@@ -188,6 +280,8 @@ bool options_parse(struct options *options, const char *const *arguments, GError
             return false;
     if (options->everywhere && options->loops->len)
         return COMPILER_FAIL(error, "--loop and --everywhere exclude each other");
+    if (options->spmt.max_size && options->spmt.min_size > options->spmt.max_size)
+        return COMPILER_FAIL(error, "--spmt-min-size is more than --spmt-max-size");
     if (options_train(options) + options->instruments + (options->profile != NULL) > 1)
         return COMPILER_FAIL(error,
                              "--train, --profile-generate and --profile-use exclude each other");
@@ -198,10 +292,10 @@ bool options_check_link(const struct options *options, GError **error)
 {
     if (!options->scheme_given && (options_name_loops(options) || options->markers_only))
         return COMPILER_FAIL(error, "--loop, --everywhere and --markers-only need a scheme: add "
-                                    "--tls=spice, or --tls=none for the baseline");
+                                    "--tls=spice or --tls=spmt, or --tls=none for the baseline");
     if (!options->scheme_given && (options_train(options) || options->profile))
         options_notify(options, "warning: a profile serves only a scheme, so this is the baseline; "
-                                "add --tls=spice");
+                                "add --tls=spice or --tls=spmt");
     if (options->instruments && options->report)
         options_notify(options,
                        "warning: --profile-generate chooses no loops, so there is no report");
@@ -218,6 +312,7 @@ void options_clear(struct options *options)
     g_free(options->train_input);
     g_free(options->profile);
     g_free(options->report);
+    g_free(options->roi);
 }
 
 void options_notify(const struct options *options, const char *format, ...)
@@ -230,7 +325,8 @@ void options_notify(const struct options *options, const char *format, ...)
 
 bool options_need_machine(const struct options *options)
 {
-    bool estimates = !options_name_loops(options) || options_train(options) || options->profile;
+    bool estimates = options->scheme == SCHEME_SPMT || !options_name_loops(options) ||
+                     options_train(options) || options->profile;
     return options->machine->len ||
            (options->scheme != SCHEME_NONE && !options->instruments && estimates);
 }
@@ -241,7 +337,7 @@ char *options_help(void)
                                  "Builds a static RV64GC program, by default with -O2.\n\n");
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         g_autofree char *usage = g_strjoin(" ", known[i].name, known[i].value, NULL);
-        g_string_append_printf(text, "  %-22s%s\n", usage, known[i].description);
+        g_string_append_printf(text, "  %-24s%s\n", usage, known[i].description);
     }
     return g_string_free(text, false);
 }

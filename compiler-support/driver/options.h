@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler-support/spice/spice.h"
+#include "compiler-support/spmt/settings.h"
 #include "isa/marker.h"
 
 struct loop_name {
@@ -17,6 +18,9 @@ struct options {
     bool markers_only;
     bool help;
     struct spice_settings spice;
+    struct spmt_settings spmt;
+    unsigned trials; /* the most builds to try; 0 for the default */
+    char *roi;       /* the function that they time, or NULL */
     char *report;
     bool instruments;      /* --profile-generate */
     char *profile;         /* --profile-use */
@@ -44,6 +48,13 @@ static inline bool options_name_loops(const struct options *options)
 static inline bool options_train(const struct options *options)
 {
     return options->train_arguments || options->train_input;
+}
+
+/* Whether the training run is repeated to try SpMT's threads. */
+static inline bool options_try(const struct options *options)
+{
+    return options->scheme == SCHEME_SPMT && options_train(options) &&
+           !options_name_loops(options) && options->spmt.features & SPMT_TRIAL;
 }
 
 /* Whether estimates will be made, or the machine's options at least have to be checked. */

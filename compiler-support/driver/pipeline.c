@@ -1,8 +1,10 @@
 #include "compiler-support/driver/pipeline.h"
 
+#include "compiler-support/driver/partitioning.h"
 #include "compiler-support/driver/regions.h"
 #include "compiler-support/error.h"
 #include "compiler-support/profile/instrument.h"
+#include "compiler-support/spmt/placeholders.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
@@ -55,30 +57,42 @@ static bool verify(LLVMModuleRef module, GError **error)
     return true;
 }
 
+/* Sets `*markers` if it leaves placeholders for them. */
 static bool transform(const struct compilation *compilation, LLVMModuleRef module,
-                      LLVMTargetMachineRef machine, GError **error)
+                      struct analysis *analysis, struct marker **markers, GError **error)
 {
-    struct analysis *analysis = analysis_new(module, machine);
-    bool transformed = compilation->instruments
-                           ? instrument_program(module, analysis, error)
-                           : regions_transform(compilation, module, analysis, error);
-    analysis_free(analysis);
-    return transformed && verify(module, error);
+    if (compilation->instruments)
+        return instrument_program(module, analysis, error);
+    g_autoptr(Profile) profile =
+        compilation->profile ? profile_read(compilation->profile, module, error) : NULL;
+    if (compilation->profile && !profile)
+        return false;
+    if (compilation->options->scheme == SCHEME_SPMT)
+        return partitioning_transform(compilation, module, analysis, profile, markers, error);
+    return regions_transform(compilation, module, analysis, profile, error);
 }
 
-static bool compile(const struct compilation *compilation, LLVMModuleRef module, GError **error)
+static bool compile(const struct compilation *compilation, LLVMModuleRef module,
+                    LLVMTargetMachineRef machine, GError **error)
 {
     char level = compilation->level;
     g_autofree char *simplify =
         g_strdup_printf("thinlto-pre-link<O%c>,function(loop-simplify,lcssa)", level);
     g_autofree char *optimise = compilation->instruments ? g_strdup("elim-avail-extern,globaldce")
                                                          : g_strdup_printf("default<O%c>", level);
-    LLVMTargetMachineRef machine = pipeline_new_machine();
-    bool compiled = run_passes(module, machine, simplify, false, error) &&
-                    transform(compilation, module, machine, error) &&
-                    run_passes(module, machine, optimise, level >= '2', error);
-    LLVMDisposeTargetMachine(machine);
-    return compiled;
+    if (!run_passes(module, machine, simplify, false, error))
+        return false;
+    g_autofree struct marker *markers = NULL;
+    struct analysis *analysis = analysis_new(module, machine);
+    bool transformed = transform(compilation, module, analysis, &markers, error);
+    analysis_free(analysis);
+    if (!transformed || compilation->stage == STAGE_LISTING)
+        return transformed;
+    if (!verify(module, error) || !run_passes(module, machine, optimise, level >= '2', error))
+        return false;
+    if (markers)
+        placeholders_lower(module, markers);
+    return true;
 }
 
 /* Keeps the first error. Warnings are about optimisations that a pragma asked for in vain. */
@@ -97,18 +111,25 @@ static bool compile_in(LLVMContextRef context, const struct compilation *compila
     if (LLVMCreateMemoryBufferWithContentsOfFile(input, &bitcode, &message) ||
         LLVMParseIRInContext(context, bitcode, &module, &message))
         return fail_with(message, input, error);
-    return compile(compilation, module, error) && (LLVMWriteBitcodeToFile(module, output) == 0 ||
-                                                   COMPILER_FAIL(error, "cannot write %s", output));
+    LLVMTargetMachineRef machine = pipeline_new_machine();
+    bool compiled = compile(compilation, module, machine, error);
+    LLVMDisposeTargetMachine(machine);
+    return compiled &&
+           (compilation->stage == STAGE_LISTING || LLVMWriteBitcodeToFile(module, output) == 0 ||
+            COMPILER_FAIL(error, "cannot write %s", output));
 }
 
-bool pipeline_compile_file(const struct compilation *compilation, const char *input,
-                           const char *output, GError **error)
+void pipeline_tune(void)
 {
     /* A thread's chunk has a trip count at hand, and so is unrolled. The baseline must be too, even
      * where working out its count takes a few more operations than LLVM would spend. */
     const char *const tuning[] = {"spmtcc", "-scev-cheap-expansion-budget=20"};
     LLVMParseCommandLineOptions(G_N_ELEMENTS(tuning), tuning, NULL);
+}
 
+bool pipeline_compile_file(const struct compilation *compilation, const char *input,
+                           const char *output, GError **error)
+{
     GError *diagnosed = NULL;
     LLVMContextRef context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(context, note_diagnostic, &diagnosed);

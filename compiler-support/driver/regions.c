@@ -29,12 +29,19 @@ static bool check_name(const struct loop_name *name, GArray *candidates, GError 
     return !problem || COMPILER_FAIL(error, "--loop %s:%u: %s", name->file, name->line, problem);
 }
 
-/* Overrules whatever a profile has said. */
-static bool choose_as_told(const struct options *options, GArray *candidates, GError **error)
+bool regions_check_names(const struct options *options, GArray *candidates, GError **error)
 {
     for (guint i = 0; i < options->loops->len; i++)
         if (!check_name(&g_array_index(options->loops, struct loop_name, i), candidates, error))
             return false;
+    return true;
+}
+
+/* Overrules whatever a profile has said. */
+static bool choose_as_told(const struct options *options, GArray *candidates, GError **error)
+{
+    if (!regions_check_names(options, candidates, error))
+        return false;
     for (guint i = 0; i < candidates->len; i++) {
         struct candidate *candidate = candidate_at(candidates, i);
         if (!is_wanted(options, candidate)) {
@@ -50,14 +57,16 @@ static bool choose_as_told(const struct options *options, GArray *candidates, GE
     return true;
 }
 
-/* Why no loop can gain, whatever it does; or NULL. */
-static const char *machine_obstacle(const struct compilation *compilation)
+const char *regions_obstacle(const struct compilation *compilation)
 {
     if (!compilation->machine.speculates)
         return "the target machine has no speculation hardware";
     if (compilation->machine.cores < 2)
         return "the target machine has one core";
-    return compilation->options->spice.threads < 2 ? "--threads allows only one thread" : NULL;
+    const struct options *options = compilation->options;
+    return options->scheme == SCHEME_SPICE && options->spice.threads < 2
+               ? "--threads allows only one thread"
+               : NULL;
 }
 
 static void choose_by_estimates(const struct compilation *compilation, GArray *candidates,
@@ -65,7 +74,7 @@ static void choose_by_estimates(const struct compilation *compilation, GArray *c
 {
     unsigned threads = MIN(compilation->options->spice.threads, compilation->machine.cores);
     struct target target = {compilation->machine, threads};
-    const char *obstacle = machine_obstacle(compilation);
+    const char *obstacle = regions_obstacle(compilation);
     for (guint i = 0; obstacle && i < candidates->len; i++)
         candidate_at(candidates, i)->obstacle = obstacle;
     if (profile)
@@ -88,7 +97,7 @@ static bool choose(const struct compilation *compilation, GArray *candidates,
     const struct options *options = compilation->options;
     if (options_name_loops(options)) {
         /* The estimates only add to the report, so they must not forbid anything. */
-        if (profile && !machine_obstacle(compilation))
+        if (profile && !regions_obstacle(compilation))
             choose_by_estimates(compilation, candidates, analysis, profile);
         if (!choose_as_told(options, candidates, error))
             return false;
@@ -145,10 +154,9 @@ static char *describe_basis(const struct options *options, const struct profile 
                                                 : "all loops, by static estimates");
 }
 
-static bool write_report(const struct options *options, GArray *candidates,
-                         const struct profile *profile, GError **error)
+bool regions_write_report(const struct options *options, GArray *candidates, const char *basis,
+                          GError **error)
 {
-    g_autofree char *basis = describe_basis(options, profile);
     g_autofree char *text = candidates_report(candidates, basis);
     /* Not g_file_set_contents, which would replace a device such as /dev/stdout. */
     bool is_output = g_str_equal(options->report, "-");
@@ -160,18 +168,15 @@ static bool write_report(const struct options *options, GArray *candidates,
 }
 
 bool regions_transform(const struct compilation *compilation, LLVMModuleRef module,
-                       struct analysis *analysis, GError **error)
+                       struct analysis *analysis, const struct profile *profile, GError **error)
 {
     const struct options *options = compilation->options;
-    g_autoptr(Profile) profile =
-        compilation->profile ? profile_read(compilation->profile, module, error) : NULL;
-    if (compilation->profile && !profile)
-        return false;
     bool has_scheme = options->scheme == SCHEME_SPICE;
-    g_autoptr(GArray) candidates = has_scheme ? candidates_find(module, analysis)
-                                              : g_array_new(false, false, sizeof(struct candidate));
+    g_autoptr(GArray) candidates =
+        has_scheme ? candidates_find(module, analysis) : candidates_new();
     if (has_scheme && !(choose(compilation, candidates, analysis, profile, error) &&
                         transform_chosen(compilation, module, analysis, candidates, error)))
         return false;
-    return !options->report || write_report(options, candidates, profile, error);
+    g_autofree char *basis = describe_basis(options, profile);
+    return !options->report || regions_write_report(options, candidates, basis, error);
 }

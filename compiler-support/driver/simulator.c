@@ -1,5 +1,6 @@
 #include "compiler-support/driver/simulator.h"
 
+#include "compiler-support/driver/installation.h"
 #include "compiler-support/error.h"
 
 #include <errno.h>
@@ -14,14 +15,9 @@
 /* Beside spmtcc when installed; then as in the build tree; then on PATH. */
 static char *find_simulator(GError **error)
 {
-    static const char *const places[] = {"spmtsim", "../sim/spmtsim"};
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = self ? g_path_get_dirname(self) : NULL;
-    for (size_t i = 0; folder && i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *path = g_build_filename(folder, places[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
-            return g_steal_pointer(&path);
-    }
+    char *beside = installation_find("spmtsim", "../sim/spmtsim", G_FILE_TEST_IS_EXECUTABLE);
+    if (beside)
+        return beside;
     char *path = g_find_program_in_path("spmtsim");
     if (!path)
         g_set_error(error, COMPILER_ERROR, 0,
@@ -105,12 +101,14 @@ static bool has_exited(const char *statistics_path)
 }
 
 bool simulator_train(const struct options *options, const char *program, const char *profile,
-                     const char *folder, GError **error)
+                     const char *journal, const char *folder, GError **error)
 {
     g_autofree char *statistics = g_build_filename(folder, "training.json", NULL);
     g_autofree char *messages = g_build_filename(folder, "training.txt", NULL);
-    const char *words[] = {"--quiet", "--stats", statistics, "--profile", profile, program, NULL};
-    g_auto(GStrv) command = simulator_command(options, words, options->train_arguments, error);
+    const char *words[] = {"--record",  journal, "--quiet", "--stats", statistics,
+                           "--profile", profile, program,   NULL};
+    g_auto(GStrv) command =
+        simulator_command(options, journal ? words : words + 2, options->train_arguments, error);
     int status = 0;
     if (!command || !run_hidden(command, options->train_input ? options->train_input : "/dev/null",
                                 messages, &status, error))
@@ -130,4 +128,10 @@ bool simulator_train(const struct options *options, const char *program, const c
     g_autofree char *message =
         last_message(g_mapped_file_get_contents(text), g_mapped_file_get_length(text));
     return COMPILER_FAIL(error, "the training run failed: %s", message);
+}
+
+GStrv simulator_for_trials(const struct options *options, GError **error)
+{
+    const char *words[] = {options->roi ? "--roi" : NULL, options->roi, NULL};
+    return simulator_command(options, words, NULL, error);
 }

@@ -1,9 +1,11 @@
 #include "compiler-support/driver/toolchain.h"
 
 #include "compiler-support/bridge/bridge.h"
+#include "compiler-support/driver/installation.h"
 #include "compiler-support/driver/pipeline.h"
 #include "compiler-support/driver/simulator.h"
 #include "compiler-support/error.h"
+#include "compiler-support/trial/trial.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -45,6 +47,11 @@ static GStrv clang_command(const struct options *options, const char *extra)
         g_strv_builder_add(command, words->pdata[i]);
     g_strv_builder_add(command, "--start-no-unused-arguments");
     g_strv_builder_add(command, "-fuse-ld=lld");
+    g_autofree char *header =
+        installation_find("../include/spmt_roi.h", "spmt_roi.h", G_FILE_TEST_IS_REGULAR);
+    g_autofree char *headers = header ? g_path_get_dirname(header) : NULL;
+    if (headers)
+        g_strv_builder_add_many(command, "-idirafter", headers, NULL);
     if (!has_word(words, "-S"))
         g_strv_builder_addv(command, (const char **)bitcode_arguments);
     if (!asks_for_debug_info(words))
@@ -170,12 +177,56 @@ static bool compile_and_link(const struct compilation *compilation,
 }
 
 static bool train(struct compilation compilation, const struct merged_program *merged,
-                  const char *profile, GError **error)
+                  const char *profile, const char *journal, GError **error)
 {
     g_autofree char *program = g_build_filename(merged->folder, "training", NULL);
     compilation.instruments = true;
     return compile_and_link(&compilation, merged, program, error) &&
-           simulator_train(compilation.options, program, profile, merged->folder, error);
+           simulator_train(compilation.options, program, profile, journal, merged->folder, error);
+}
+
+struct trial_build {
+    struct compilation compilation;
+    const struct merged_program *merged;
+};
+
+/* The trials change the compilation's own array of candidates. */
+static bool build_trial(void *context, const GArray *candidates G_GNUC_UNUSED, const char *program,
+                        GError **error)
+{
+    const struct trial_build *build = context;
+    return compile_and_link(&build->compilation, build->merged, program, error);
+}
+
+static void clear_trial(void *candidate)
+{
+    g_free(((struct trial_candidate *)candidate)->reason);
+}
+
+static bool try_and_link(struct compilation compilation, const struct merged_program *merged,
+                         const char *journal, GError **error)
+{
+    g_autoptr(GArray) trials = g_array_new(false, false, sizeof(struct trial_candidate));
+    g_array_set_clear_func(trials, clear_trial);
+    compilation.trials = trials;
+    struct trial_build build = {compilation, merged};
+    build.compilation.stage = STAGE_LISTING;
+    g_auto(GStrv) simulator = simulator_for_trials(compilation.options, error);
+    if (!simulator || !pipeline_compile_file(&build.compilation, merged->bitcode, NULL, error))
+        return false;
+    build.compilation.stage = STAGE_TRIAL;
+    struct trial_setup setup = {
+        .build = build_trial,
+        .context = &build,
+        .simulator = (const char *const *)simulator,
+        .arguments = (const char *const *)compilation.options->train_arguments,
+        .journal = journal,
+        .folder = merged->folder,
+        .most_builds = compilation.options->trials,
+    };
+    g_autofree char *summary = trial_choose(&setup, trials, error);
+    compilation.trial_summary = summary;
+    return summary && compile_and_link(&compilation, merged, NULL, error);
 }
 
 static bool link_program(struct compilation compilation, GStrv link, const char *folder,
@@ -196,12 +247,16 @@ static bool link_program(struct compilation compilation, GStrv link, const char 
     struct merged_program merged = {link, skips, bitcode, folder};
     const char *level = last_with_prefix(link, "-plugin-opt=O");
     compilation.level = level ? level[0] : '2';
+    pipeline_tune();
+    g_autofree char *journal =
+        options_try(options) ? g_build_filename(folder, "training.journal", NULL) : NULL;
     if (options_train(options) && options->scheme != SCHEME_NONE) {
-        if (!train(compilation, &merged, profile, error))
+        if (!train(compilation, &merged, profile, journal, error))
             return false;
         compilation.profile = profile;
     }
-    return compile_and_link(&compilation, &merged, NULL, error);
+    return journal ? try_and_link(compilation, &merged, journal, error)
+                   : compile_and_link(&compilation, &merged, NULL, error);
 }
 
 static bool same_file(const char *first, const char *second)

@@ -195,6 +195,13 @@ void arithmetic_free(struct arithmetic *arithmetic)
     g_free(arithmetic);
 }
 
+void arithmetic_drop_assumptions(const struct arithmetic *arithmetic)
+{
+    g_autoptr(GList) partials = g_hash_table_get_keys(arithmetic->partials);
+    for (GList *partial = partials; partial; partial = partial->next)
+        bridge_drop_poison_flags(partial->data);
+}
+
 const char *arithmetic_name(const struct arithmetic *arithmetic)
 {
     return arithmetic->payloads->len ? "position" : arithmetic->operation->name;

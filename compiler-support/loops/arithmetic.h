@@ -22,6 +22,9 @@ struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef li
 struct arithmetic *arithmetic_new_ordered(const struct outline *outline, LLVMValueRef live_in);
 void arithmetic_free(struct arithmetic *arithmetic);
 
+/* A partial result may overflow where the whole does not, and the other way about. */
+void arithmetic_drop_assumptions(const struct arithmetic *arithmetic);
+
 const char *arithmetic_name(const struct arithmetic *arithmetic);
 LLVMValueRef arithmetic_identity(const struct arithmetic *arithmetic);
 LLVMValueRef arithmetic_combine(const struct arithmetic *arithmetic, LLVMBuilderRef builder,

@@ -13,20 +13,13 @@ struct path {
     GHashTable *joins;    /* from an exit block to where the two paths meet behind it */
 };
 
-static void continue_if(const struct path *path, LLVMValueRef condition,
-                        LLVMBasicBlockRef otherwise)
-{
-    LLVMBasicBlockRef onward = ir_append_block(path->loop->function, "");
-    LLVMBuildCondBr(path->builder, condition, onward, otherwise);
-    LLVMPositionBuilderAtEnd(path->builder, onward);
-}
-
 static void load_cell(struct path *path, const struct cell *cell, LLVMBasicBlockRef sequential)
 {
     LLVMValueRef first = cell_load(path->builder, cell);
     g_ptr_array_add(path->arguments, first);
     if (cell->twin)
-        continue_if(path, words_compare(path->builder, LLVMIntEQ, first, cell->twin), sequential);
+        ir_continue_if(path->builder, words_compare(path->builder, LLVMIntEQ, first, cell->twin),
+                       sequential);
 }
 
 /* Splits the exit block after its phis, and repeats them in the second half. */
@@ -122,7 +115,7 @@ void gate_build(const struct chunk *chunk, LLVMValueRef storage, bool encloses)
 
     LLVMPositionBuilderAtEnd(builder, speculative);
     LLVMValueRef question[] = {storage, words_constant(storage, encloses)};
-    continue_if(&path, runtime_call(builder, "admit", question, 2), sequential);
+    ir_continue_if(builder, runtime_call(builder, "admit", question, 2), sequential);
     g_ptr_array_add(arguments, path.results);
     g_ptr_array_extend(arguments, outline->invariants, NULL, NULL);
     for (guint i = 0; i < outline->cells->len; i++)
@@ -130,7 +123,7 @@ void gate_build(const struct chunk *chunk, LLVMValueRef storage, bool encloses)
     ir_call(builder, outline->function, (LLVMValueRef *)arguments->pdata, arguments->len);
     if (chunk->may_redo) {
         LLVMValueRef redo = load_result(&path, chunk_redo_word(chunk), words_type(storage));
-        continue_if(&path, LLVMBuildIsNull(builder, redo, ""), sequential);
+        ir_continue_if(builder, LLVMBuildIsNull(builder, redo, ""), sequential);
     }
     leave(&path);
 }

@@ -5,6 +5,8 @@
 
 enum { STATE = 1, WATCHED, LEFT, ROW }; /* parameters, after the inputs */
 
+enum { RARELY = 128 }; /* trips for each pause, as the optimiser is to assume */
+
 struct rebuild {
     struct chunk *chunk;
     const struct loop *loop;
@@ -19,16 +21,6 @@ static void move_block(LLVMBasicBlockRef block, LLVMValueRef function)
 {
     LLVMRemoveBasicBlockFromParent(block);
     LLVMAppendExistingBasicBlock(function, block);
-}
-
-/* A partial result may overflow where the whole does not, and the other way about. */
-static void drop_assumptions(const struct live_ins *live_ins, LLVMValueRef instruction)
-{
-    for (unsigned i = 0; i < live_ins->count; i++) {
-        const struct arithmetic *arithmetic = live_ins->all[i].arithmetic;
-        if (arithmetic && g_hash_table_contains(arithmetic->partials, instruction))
-            bridge_drop_poison_flags(instruction);
-    }
 }
 
 static LLVMValueRef read_invariant(const struct rebuild *rebuild, LLVMValueRef invariant)
@@ -147,21 +139,6 @@ static LLVMBasicBlockRef build_pause(const struct rebuild *rebuild)
     return block;
 }
 
-/* Seeing through the countdown, LLVM would derive further counters from it and put their updates
- * between the tests, which costs a cycle each. It would also unroll a loop that it cannot unroll in
- * the baseline. */
-static LLVMValueRef build_opaque_decrement(LLVMBuilderRef builder, LLVMValueRef value)
-{
-    static const char text[] = "addi $0, $1, -1", constraints[] = "=r,0";
-    LLVMTypeRef word = LLVMTypeOf(value);
-    LLVMTypeRef type = LLVMFunctionType(word, &word, 1, false);
-    LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
-                                         false, false, LLVMInlineAsmDialectATT, false);
-    LLVMValueRef call = LLVMBuildCall2(builder, type, code, &value, 1, "");
-    bridge_mark_harmless(call, true);
-    return call;
-}
-
 static void add_countdown(struct rebuild *rebuild)
 {
     const struct loop *loop = rebuild->loop;
@@ -170,7 +147,7 @@ static void add_countdown(struct rebuild *rebuild)
     g_autoptr(Builder) builder = ir_builder_before(ir_first_non_phi(loop->header));
     LLVMValueRef phi = LLVMBuildPhi(builder, LLVMTypeOf(first), "left");
     rebuild->left = rebuild->chunk->bound ? LLVMBuildSub(builder, phi, words_constant(phi, 1), "")
-                                          : build_opaque_decrement(builder, phi);
+                                          : ir_build_opaque_decrement(builder, phi);
     ir_add_incoming(phi, first, loop->preheader);
     ir_add_incoming(phi, rebuild->left, loop->latch);
 }
@@ -194,7 +171,7 @@ static void pause_if(const struct rebuild *rebuild, LLVMBuilderRef builder, LLVM
                      LLVMBasicBlockRef pause)
 {
     LLVMBasicBlockRef onward = ir_append_block(rebuild->entry.function, "");
-    bridge_mark_unlikely(LLVMBuildCondBr(builder, condition, pause, onward));
+    bridge_mark_unlikely(LLVMBuildCondBr(builder, condition, pause, onward), RARELY);
     LLVMPositionBuilderAtEnd(builder, onward);
 }
 
@@ -204,9 +181,6 @@ static void add_tests(const struct rebuild *rebuild, LLVMBasicBlockRef pause)
 {
     const struct loop *loop = rebuild->loop;
     LLVMValueRef back_branch = LLVMGetBasicBlockTerminator(loop->latch);
-    unsigned hints_kind = LLVMGetMDKindIDInContext(ir_context(back_branch), "llvm.loop", 9);
-    LLVMValueRef hints = LLVMGetMetadata(back_branch, hints_kind);
-    LLVMSetMetadata(back_branch, hints_kind, NULL);
 
     LLVMBasicBlockRef tests = ir_append_block(rebuild->entry.function, "tests");
     g_autoptr(Builder) builder = ir_builder_at_end(tests);
@@ -219,10 +193,10 @@ static void add_tests(const struct rebuild *rebuild, LLVMBasicBlockRef pause)
     } else {
         ir_replace_successor(back_branch, loop->header, tests);
     }
-    back_branch =
+    LLVMValueRef count_branch =
         LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, rebuild->left, ""), pause, loop->header);
-    bridge_mark_unlikely(back_branch);
-    LLVMSetMetadata(back_branch, hints_kind, hints);
+    bridge_mark_unlikely(count_branch, RARELY);
+    ir_move_loop_hints(back_branch, count_branch);
     bridge_replace_incoming_block(loop->header, loop->latch, LLVMGetInsertBlock(builder));
 }
 
@@ -240,12 +214,14 @@ LLVMValueRef chunk_build_run(struct chunk *chunk)
     for (guint i = 0; i < loop->blocks->len; i++)
         move_block(loop->blocks->pdata[i], rebuild.entry.function);
     g_autoptr(GPtrArray) instructions = ir_instructions(loop->blocks);
-    for (guint i = 0; i < instructions->len; i++) {
-        drop_assumptions(chunk->live_ins, instructions->pdata[i]);
+    for (guint i = 0; i < instructions->len; i++)
         read_invariants(&rebuild, instructions->pdata[i]);
+    for (unsigned i = 0; i < chunk->live_ins->count; i++) {
+        const struct live_in *live_in = &chunk->live_ins->all[i];
+        if (live_in->arithmetic)
+            arithmetic_drop_assumptions(live_in->arithmetic);
+        start_from_state(&rebuild, live_in->phi, live_in->word);
     }
-    for (unsigned i = 0; i < chunk->live_ins->count; i++)
-        start_from_state(&rebuild, chunk->live_ins->all[i].phi, chunk->live_ins->all[i].word);
     for (guint i = 0; i < chunk->row_reads->len; i++)
         LLVMSetOperand(chunk->row_reads->pdata[i], 2, LLVMGetParam(rebuild.entry.function, ROW));
     add_countdown(&rebuild);

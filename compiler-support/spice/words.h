@@ -1,1 +1,0 @@
-#include "compiler-support/loops/words.h"
