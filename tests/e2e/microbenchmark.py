@@ -63,11 +63,11 @@ def dotted(settings):
     return {key.replace("__", "."): value for key, value in settings.items()}
 
 
-def cycles_per_trip(folder, body, setup="", after="", trips=TRIPS, **settings):
+def cycles_per_trip(folder, body, setup="", after="", trips=TRIPS, flags=(), **settings):
     """The difference between two runs, so that start-up and warming cancel. Write a__b for a.b."""
     program = assemble(folder / "loop",
                        PROGRAM.format(body=body, setup=setup, after=after, trips=trips))
-    short, long = (simulate(program, *arguments, settings=dotted(settings))
+    short, long = (simulate(program, *arguments, flags=flags, settings=dotted(settings))
                    for arguments in (["x"], ["x", "x"]))
     assert (short.status, long.status) == (0, 0), short.stderr
     return Fraction(long.stats["cycles"] - short.stats["cycles"], trips)

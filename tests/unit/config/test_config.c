@@ -170,6 +170,9 @@ TEST(a_bad_assignment_names_the_key_and_changes_nothing)
         {"l2.line=96", "l2.line must be a power-of-two*"},
         {"l2.banks=3", "l2.banks must be a power of two*"},
         {"speculation.enabled=2", "speculation.enabled must be true or false*"},
+        {"core.model=1", "core.model must be in-order or out-of-order, not '1'"},
+        {"cores=unlimited", "cores must be a whole number from 1 to 64, not*"},
+        {"spmt.spawn_depth=65", "spmt.spawn_depth must be*to 64, which is unlimited, not '65'"},
     };
     const struct config before = defaults();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -191,6 +194,9 @@ TEST(rules_between_keys_name_every_key)
         {"l1d.line=256", "l1d.line (256) must not exceed l2.line (128)"},
         {"l3.line=64", "l3.line (64) must equal l2.line (128)"},
         {"bus.width=256", "bus.width (256) must not exceed l2.line (128)"},
+        {"core.model=out-of-order", "*not modelled*core.model*l1d.shared*"},
+        {"l1d.shared=true", "*not modelled*l1d.shared*core.model*"},
+        {"core.issue_width=7", "core.issue_width (7) must not exceed 6 in order"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct config config = defaults();
@@ -198,6 +204,18 @@ TEST(rules_between_keys_name_every_key)
         assert_true(config_set(&config, cases[i][0], NULL));
         expect_error(config_validate(&config, &error), &error, cases[i][1]);
     }
+}
+
+TEST(a_shared_l1_answers_to_no_other_cache_and_holds_two_lines)
+{
+    struct config config = {0};
+    GError *error = NULL;
+    assert_true(config_load(&config, "spmt-ooo", NULL));
+    assert_true(config_set(&config, "l1d.line=256", NULL));
+    assert_true(config_validate(&config, NULL));
+    config.l1d_ways = 1;
+    config.l1d_size = 256;
+    expect_error(config_validate(&config, &error), &error, "*l1d.size (256)*twice l1d.line (256)");
 }
 
 TEST(sets_need_not_be_a_power_of_two)
@@ -255,6 +273,7 @@ int main(void)
         cmocka_unit_test(assignments_take_units_and_truth_words),
         cmocka_unit_test(a_bad_assignment_names_the_key_and_changes_nothing),
         cmocka_unit_test(rules_between_keys_name_every_key),
+        cmocka_unit_test(a_shared_l1_answers_to_no_other_cache_and_holds_two_lines),
         cmocka_unit_test(sets_need_not_be_a_power_of_two),
         cmocka_unit_test(printed_machines_load_back_at_both_ends_of_every_range),
         cmocka_unit_test(a_damaged_file_loads_or_gets_one_line),
