@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static inline _Noreturn void fail(const char *message)
 {
@@ -73,4 +74,22 @@ static inline double random_signed(struct random *random)
 static inline uint64_t checksum_add(uint64_t checksum, uint64_t value)
 {
     return (checksum ^ checksum >> 29 ^ value) * UINT64_C(0x100000001b3) + 1;
+}
+
+static inline uint64_t checksum_bytes(uint64_t checksum, const void *data, size_t size)
+{
+    const unsigned char *bytes = data;
+    for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t), bytes += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, bytes, sizeof word);
+        checksum = checksum_add(checksum, word);
+    }
+    while (size--)
+        checksum = checksum_add(checksum, *bytes++);
+    return checksum;
+}
+
+static inline int clamp(int value, int least, int greatest)
+{
+    return value < least ? least : value > greatest ? greatest : value;
 }
