@@ -60,7 +60,7 @@ typedef void violation_handler(void *context, struct version_set *reader,
                                const struct violation *violation);
 
 struct version_store {
-    uint64_t live; /* versions */
+    uint64_t live; /* versions, and others' claims to see every committed store */
     struct address_space *space;
     struct version **buckets;
     uint64_t bucket_mask;

@@ -52,6 +52,8 @@ static struct spmt_thread *new_thread(struct spmt *spmt, struct core *core)
         squash_kill(spmt, spmt->sequence.youngest, NULL, SQUASH_CAPACITY, core->now);
     struct spmt_thread *child = &spmt->threads[__builtin_ctzll(spmt->free)];
     spmt->free &= spmt->free - 1;
+    spmt->chip->tls.store
+        .live++; /* it may come to wait for a store that is made before it starts */
     if (sequence_insert(&spmt->sequence, &core->spmt->place, &child->place))
         storage_reorder(spmt->chip);
     child->serial = ++spmt->serials;

@@ -17,6 +17,7 @@ void squash_free(struct spmt *spmt, struct spmt_thread *thread)
     forget_attempt(thread);
     sequence_remove(&spmt->sequence, &thread->place);
     scheduler_set_state(spmt, thread, THREAD_FREE);
+    spmt->chip->tls.store.live--;
     spmt->free |= UINT64_C(1) << thread->tls->id;
 }
 
