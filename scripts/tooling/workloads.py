@@ -25,6 +25,7 @@ class Workload:
     loop: str | None
     scheme: str
     roi: str | None  # the function to time
+    library: str | None  # whose code does the work, if it is not ours
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ def all_workloads() -> dict[str, Workload]:
                                           for size in (*SIZES, "measure") if size in row},
                                   loop=row.get("loop"),
                                   scheme=row.get("scheme", "spice"),
-                                  roi=row.get("roi"))
+                                  roi=row.get("roi"),
+                                  library=row.get("library"))
             for row in rows}
 
 
