@@ -33,7 +33,7 @@ static bool run_unfetchable(struct core *core)
     return false;
 }
 
-/* Leaves the block after core->op at no cost. */
+/* Leaves the block after core->op, for the next cycle. */
 static bool cross_boundary(struct core *core, enum boundary boundary, uint64_t next_pc)
 {
     struct sampling_port *sampling = &core->chip->sampling;
@@ -41,8 +41,7 @@ static bool cross_boundary(struct core *core, enum boundary boundary, uint64_t n
     core->op++;
     if (core->chip->timed)
         core_end_block(core);
-    else
-        core_retire_partly(core);
+    core_resume(core, core->now + 1, 0, USE_BRANCH);
     sampling->cross(sampling->context, core, boundary);
     return false;
 }

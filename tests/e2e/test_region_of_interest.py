@@ -208,3 +208,18 @@ def test_an_end_mark_in_a_spice_loop_waits_for_the_loop(tmp_path):
     done = measure(program, flags=[])
     assert (done.status, done.stdout) == (0, qemu(program).stdout)
     assert done.stats["regions"][0]["invocations"] == 6 and done.stats["tls"]["committed"] > 0
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_spmt_threads_run_in_the_function_and_none_beyond(tmp_path, preset):
+    """The program has spawns in its set-up too."""
+    program = spmtcc(tmp_path / "program", "--tls=spmt", "--everywhere", FOLDER / "tree_sum.c")
+    flags = ["--config", preset, "--roi=sum_passes"]
+    done = measure(program, 9, 4, 1, flags=flags)
+    counted = simulate(program, 9, 4, 1, flags=[*flags, "--functional"])
+    whole = simulate(program, 9, 4, 1, flags=flags[:2])
+    assert (done.stdout, done.stats["instructions"]) == (whole.stdout, counted.stats["instructions"])
+    assert done.stats["tls"]["committed"] > 0
+    inside, anywhere = ({spawn["point"] for spawn in each.stats["spawns"] if spawn["reached"]}
+                        for each in (done, whole))
+    assert inside < anywhere

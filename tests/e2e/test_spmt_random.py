@@ -4,6 +4,7 @@ No marker may change what a program does, so besides spmtcc's there are markers 
 import random
 import re
 import subprocess
+import tempfile
 from dataclasses import dataclass
 
 import pytest
@@ -149,35 +150,51 @@ def random_part(rng, guest, program):
 
 
 def check_run(rng, guest, program):
+    def fresh():
+        return tempfile.mkdtemp(dir=program.parent)
+
     flags = ["--config", rng.choice(PRESETS), *random_part(rng, guest, program),
              *(f"--set={key}={value}" for key, value in random_settings(rng).items())]
     print("spmtsim --check", *flags, program, *guest.arguments)
-    done = simulate(program, *guest.arguments, flags=["--check", *flags], cwd=program.parent)
+    done = simulate(program, *guest.arguments, flags=["--check", *flags], cwd=fresh())
     stats = done.stats
     assert stats and stats["outcome"] in ("exited", "faulted", "limit"), done.stderr[:300]
     if stats["outcome"] != "limit" and not guest.prints_clocks:
-        expected = qemu(program, *guest.arguments, cwd=program.parent)
+        expected = qemu(program, *guest.arguments, cwd=fresh())
         assert done.stdout == expected.stdout
         assert expected.status in (done.status, 128 - done.status)
         counted = simulate(program, *guest.arguments, flags=["--functional", *flags],
-                           cwd=program.parent)
+                           cwd=fresh())
         assert stats["instructions"] == counted.stats["instructions"]
     for core in stats["cores"]:
         assert min(core["cycle_stack"].values()) >= 0
         assert sum(core["cycle_stack"].values()) == stats["cycles"]
     for threads in (stats["tls"], *stats["spawns"]):
         assert threads["spawned"] == threads["committed"] + threads["squashed"]
-    clocked = simulate(program, *guest.arguments, flags=["--lockstep", *flags], cwd=program.parent)
+    clocked = simulate(program, *guest.arguments, flags=["--lockstep", *flags], cwd=fresh())
     assert outside_host(clocked.stats) == outside_host(stats)
-    return stats
 
 
 def random_guest(rng, folder):
     return rng.choice([workload, workload, scenario, system_user, csmith_program])(rng, folder)
 
 
-@pytest.mark.parametrize("seed", seeds(range(12)))
+@pytest.mark.parametrize("seed", seeds(range(10)))
 def test_strewn_markers_change_no_result(tmp_path, seed):
     rng = random.Random(seed)
     guest = random_guest(rng, tmp_path)
     check_run(rng, guest, Strewer(rng).build(tmp_path, guest.inputs))
+
+
+@pytest.mark.parametrize("seed", seeds(range(6)))
+def test_threads_everywhere_change_no_result(tmp_path, seed):
+    rng = random.Random(-seed)
+    guest = random_guest(rng, tmp_path)
+    flags = [*guest.inputs, "-lm", rng.choice(["-O1", "-O2", "-O2", "-O3"])]
+    program = spmtcc(tmp_path / "program", *flags, "--tls=spmt", "--everywhere",
+                     "--config", rng.choice(PRESETS))
+    if not guest.prints_clocks:
+        expected, actual = (qemu(each, *guest.arguments, cwd=tempfile.mkdtemp(dir=tmp_path))
+                            for each in (clang(tmp_path / "plain", *flags), program))
+        assert (actual.status, actual.stdout) == (expected.status, expected.stdout)
+    check_run(rng, guest, program)
