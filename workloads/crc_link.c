@@ -63,8 +63,11 @@ static void fill_frame(struct frame *frame, const uint8_t *image, int offset, in
 
 static void spoil_frame(struct frame *frame, struct random *random)
 {
-    uint32_t bit = random_below(random, 8 * (offsetof(struct frame, payload) + frame->length));
-    ((uint8_t *)frame)[bit / 8] ^= 1 << bit % 8;
+    int bit = random_below(random, 8);
+    if (random_below(random, 16) == 0)
+        frame->length ^= 1 << bit;
+    else
+        frame->payload[random_below(random, frame->length)] ^= 1 << bit;
 }
 
 static bool accept_frame(const struct frame *frame, uint8_t *flash)

@@ -64,7 +64,7 @@ int main(int argc, char **argv)
 
     int length = blocks * BLOCK;
     int16_t *sound = random_sound(length, &random);
-    int16_t *bass = allocate(length / DECIMATION, sizeof *bass);
+    int16_t *bass = allocate(blocks * (BLOCK / DECIMATION), sizeof *bass);
     int16_t *treble = allocate(length, sizeof *treble);
     design_filters(taps);
     for (int at = 0; at < length; at += BLOCK)
