@@ -12,7 +12,8 @@ void shared_l1_init(struct shared_l1 *l1, const struct cache_geometry *geometry,
 {
     uint64_t ways = geometry->size / geometry->line_bytes;
     *l1 = (struct shared_l1){
-        .ways = g_new0(struct shared_l1_way, ways),
+        .pins = g_new0(uint32_t, ways),
+        .misses = g_new0(struct shared_l1_miss, ways),
         .holders = g_new(struct shared_l1_holder, threads),
         .holder_count = threads,
         .latency = latency,
@@ -23,18 +24,19 @@ void shared_l1_init(struct shared_l1 *l1, const struct cache_geometry *geometry,
      * versions of one line different buckets on the host. */
     uint64_t stride = set_span(&l1->tags) * ((SPACE_SIZE / set_span(&l1->tags) + 1) | 1);
     for (unsigned id = 0; id < threads; id++)
-        l1->holders[id] = (struct shared_l1_holder){
-            (id + 1) * stride, g_new0(uint64_t, ways / 64 + 1), g_ptr_array_new()};
+        l1->holders[id] = (struct shared_l1_holder){.alias = (id + 1) * stride,
+                                                    .held = g_new0(uint64_t, ways / 64 + 1)};
 }
 
 void shared_l1_destroy(struct shared_l1 *l1)
 {
     for (unsigned id = 0; id < l1->holder_count; id++) {
         g_free(l1->holders[id].held);
-        g_ptr_array_unref(l1->holders[id].lines);
+        g_free(l1->holders[id].lines);
     }
     g_free(l1->holders);
-    g_free(l1->ways);
+    g_free(l1->pins);
+    g_free(l1->misses);
     cache_destroy(&l1->tags);
 }
 
@@ -43,19 +45,9 @@ static size_t number_of(const struct shared_l1 *l1, const struct cache_line *lin
     return line - l1->tags.lines;
 }
 
-static struct shared_l1_way *way_of(const struct shared_l1 *l1, const struct cache_line *line)
+static uint64_t last_line(const struct shared_l1 *l1, uint64_t address, unsigned size)
 {
-    return &l1->ways[number_of(l1, line)];
-}
-
-static uint64_t first_line(const struct shared_l1 *l1, struct shared_l1_access access)
-{
-    return access.address & l1->tags.line_mask;
-}
-
-static uint64_t last_line(const struct shared_l1 *l1, struct shared_l1_access access)
-{
-    return (access.address + access.size - 1) & l1->tags.line_mask;
+    return (address + size - 1) & l1->tags.line_mask;
 }
 
 static void request(struct shared_l1 *l1, enum bus_command command, uint64_t address, int64_t cycle)
@@ -71,17 +63,12 @@ static void install(struct shared_l1 *l1, struct cache_line *line, uint64_t tag,
     cache_install(&l1->tags, line, tag);
     line->state = SHARED;
     line->ready = ready;
-    memset(way_of(l1, line)->stored, 0, sizeof l1->ways->stored);
 }
 
-static struct cache_line *find_or_allocate(struct shared_l1 *l1, uint64_t tag, int64_t now)
+static __attribute__((noinline)) struct cache_line *allocate(struct shared_l1 *l1, uint64_t tag,
+                                                             int64_t now)
 {
-    struct cache_line *line = cache_find(&l1->tags, tag);
-    if (line) {
-        cache_touch(&l1->tags, line);
-        return line;
-    }
-    line = cache_victim(&l1->tags, tag);
+    struct cache_line *line = cache_victim(&l1->tags, tag);
     if (!line)
         return NULL;
     if (line->state == MODIFIED) {
@@ -92,38 +79,66 @@ static struct cache_line *find_or_allocate(struct shared_l1 *l1, uint64_t tag, i
     return line;
 }
 
+static inline struct cache_line *find_or_allocate(struct shared_l1 *l1, uint64_t tag, int64_t now)
+{
+    struct cache_line *line = cache_find(&l1->tags, tag);
+    if (!line)
+        return allocate(l1, tag, now);
+    cache_touch(&l1->tags, line);
+    return line;
+}
+
+static void pin(struct shared_l1 *l1, struct cache_line *line)
+{
+    l1->pins[number_of(l1, line)]++;
+    line->pinned = true;
+}
+
+static void unpin(struct shared_l1 *l1, struct cache_line *line)
+{
+    line->pinned = --l1->pins[number_of(l1, line)] != 0;
+}
+
 static bool holds(const struct shared_l1_holder *holder, size_t way)
 {
     return holder->held[way / 64] >> way % 64 & 1;
 }
 
-static bool hold(struct shared_l1 *l1, struct shared_l1_holder *holder, struct cache_line *line)
+static inline bool hold(struct shared_l1 *l1, struct shared_l1_holder *holder,
+                        struct cache_line *line)
 {
     if (!line)
         return false;
     size_t way = number_of(l1, line);
-    if (!holds(holder, way)) {
-        holder->held[way / 64] |= UINT64_C(1) << way % 64;
-        g_ptr_array_add(holder->lines, line);
-        l1->ways[way].threads++;
-        line->pinned = true;
+    if (holds(holder, way))
+        return true;
+    if (G_UNLIKELY(holder->count == holder->capacity)) {
+        holder->capacity = 2 * holder->capacity + 64;
+        holder->lines = g_renew(struct cache_line *, holder->lines, holder->capacity);
     }
+    holder->lines[holder->count++] = line;
+    holder->held[way / 64] |= UINT64_C(1) << way % 64;
+    pin(l1, line);
     return true;
 }
 
-static bool reserve_line(struct shared_l1 *l1, struct shared_l1_holder *holder, uint64_t address,
-                         bool writes, int64_t now)
+/* NULL if there is no room. */
+static inline __attribute__((always_inline)) struct cache_line *
+reserve_line(struct shared_l1 *l1, struct shared_l1_holder *holder, uint64_t address, bool writes,
+             int64_t now)
 {
-    uint64_t tag = address & l1->tags.line_mask;
-    struct cache_line *line = find_or_allocate(l1, tag, now);
-    if (line && (int64_t)line->ready <= now)
+    struct cache_line *line = find_or_allocate(l1, address, now);
+    if (!line)
+        return NULL;
+    if ((int64_t)line->ready <= now)
         cache_heat(&l1->tags, line, address);
-    if (holder)
-        return hold(l1, holder, line) &&
-               (!writes || hold(l1, holder, find_or_allocate(l1, tag + holder->alias, now)));
-    if (line && writes)
-        line->state = MODIFIED;
-    return line != NULL;
+    if (!holder) {
+        line->state = writes ? MODIFIED : line->state;
+        return line;
+    }
+    hold(l1, holder, line);
+    return !writes || hold(l1, holder, find_or_allocate(l1, address + holder->alias, now)) ? line
+                                                                                           : NULL;
 }
 
 static size_t first_way_of_set(const struct shared_l1 *l1, uint64_t address)
@@ -131,132 +146,147 @@ static size_t first_way_of_set(const struct shared_l1 *l1, uint64_t address)
     return (address >> l1->tags.line_shift) % l1->tags.set_count * l1->tags.ways;
 }
 
-static enum shared_l1_room why_refused(const struct shared_l1 *l1, uint64_t address)
+static uint64_t holders_of_way(const struct shared_l1 *l1, size_t way)
 {
+    uint64_t holders = 0;
+    for (unsigned id = 0; id < l1->holder_count; id++)
+        holders |= (uint64_t)holds(&l1->holders[id], way) << id;
+    return holders;
+}
+
+static __attribute__((noinline)) enum shared_l1_room refuse(const struct shared_l1 *l1,
+                                                            uint64_t address, uint64_t *refused)
+{
+    *refused = address;
     size_t first = first_way_of_set(l1, address);
     for (size_t way = first; way < first + l1->tags.ways; way++) {
-        if (!l1->ways[way].threads && (l1->ways[way].accesses || l1->tags.lines[way].miss))
+        if ((l1->pins[way] || l1->tags.lines[way].miss) && !holders_of_way(l1, way))
             return ROOM_BUSY;
     }
     return ROOM_HELD;
 }
 
-static void count_access(struct shared_l1 *l1, uint64_t address, int change)
+/* It must not replace the first. */
+static __attribute__((noinline)) struct cache_line *
+reserve_second_line(struct shared_l1 *l1, struct shared_l1_holder *holder,
+                    const struct shared_l1_access *access, int64_t now)
 {
-    struct cache_line *line = cache_find(&l1->tags, address);
-    struct shared_l1_way *way = way_of(l1, line);
-    way->accesses += change;
-    line->pinned = way->accesses || way->threads;
+    pin(l1, access->first);
+    struct cache_line *line =
+        reserve_line(l1, holder, last_line(l1, access->address, access->size), access->writes, now);
+    unpin(l1, access->first);
+    return line;
 }
 
 enum shared_l1_room shared_l1_reserve(struct shared_l1 *l1, struct shared_l1_holder *holder,
-                                      struct shared_l1_access access, int64_t now,
+                                      struct shared_l1_access *access, int64_t now,
                                       uint64_t *refused)
 {
-    uint64_t first = *refused = first_line(l1, access);
-    if (!reserve_line(l1, holder, access.address, access.writes, now))
-        return why_refused(l1, first);
-    if (last_line(l1, access) == first)
+    uint64_t last = last_line(l1, access->address, access->size);
+    access->first = access->last = reserve_line(l1, holder, access->address, access->writes, now);
+    if (G_UNLIKELY(!access->first))
+        return refuse(l1, access->address, refused);
+    if (G_LIKELY(last <= access->address))
         return ROOM_GRANTED;
-    /* The second line must not replace the first. */
-    *refused = last_line(l1, access);
-    count_access(l1, first, 1);
-    bool granted = reserve_line(l1, holder, *refused, access.writes, now);
-    count_access(l1, first, -1);
-    return granted ? ROOM_GRANTED : why_refused(l1, *refused);
+    access->last = reserve_second_line(l1, holder, access, now);
+    return access->last ? ROOM_GRANTED : refuse(l1, last, refused);
 }
 
-static void count_accesses(struct shared_l1 *l1, struct shared_l1_access access, int change)
+void shared_l1_keep(struct shared_l1 *l1, const struct shared_l1_access *access)
 {
-    count_access(l1, first_line(l1, access), change);
-    if (last_line(l1, access) != first_line(l1, access))
-        count_access(l1, last_line(l1, access), change);
+    pin(l1, access->first);
+    if (G_UNLIKELY(access->last != access->first))
+        pin(l1, access->last);
 }
 
-void shared_l1_keep(struct shared_l1 *l1, struct shared_l1_access access)
+void shared_l1_let_go(struct shared_l1 *l1, const struct shared_l1_access *access)
 {
-    count_accesses(l1, access, 1);
-}
-
-void shared_l1_let_go(struct shared_l1 *l1, struct shared_l1_access access)
-{
-    count_accesses(l1, access, -1);
+    unpin(l1, access->first);
+    if (G_UNLIKELY(access->last != access->first))
+        unpin(l1, access->last);
 }
 
 /* Misses */
 
-/* Whether stores have left all of the access's bytes in the absent line. A store adds its own. */
-static bool is_buffered(struct shared_l1_way *way, unsigned offset, struct shared_l1_access access)
+/* Whether stores have left in the absent line all of its bytes that the access wants. A store adds
+ * its own. */
+static bool is_buffered(const struct shared_l1 *l1, const struct cache_line *line,
+                        const struct shared_l1_access *access)
 {
-    for (unsigned byte = offset; byte < offset + access.size; byte++) {
-        way->stored[byte / 64] |= (uint64_t)access.writes << byte % 64;
-        if (!(way->stored[byte / 64] >> byte % 64 & 1))
+    uint64_t *stored = l1->misses[number_of(l1, line)].stored;
+    uint64_t end = MIN(access->address + access->size - line->address, cache_line_bytes(&l1->tags));
+    for (uint64_t byte = MAX(access->address, line->address) - line->address; byte < end; byte++) {
+        stored[byte / 64] |= (uint64_t)access->writes << byte % 64;
+        if (!(stored[byte / 64] >> byte % 64 & 1))
             return false;
     }
     return true;
 }
 
-static int64_t issue_in_line(struct shared_l1 *l1, unsigned core, struct shared_l1_access access,
-                             int64_t cycle)
+static __attribute__((noinline)) int64_t miss_line(struct shared_l1 *l1, unsigned core,
+                                                   const struct shared_l1_access *access,
+                                                   struct cache_line *line, int64_t looked_up)
 {
-    struct cache_line *line = cache_find(&l1->tags, access.address);
-    int64_t looked_up = cycle + l1->latency;
-    if (line->ready != CYCLE_NEVER)
-        return access.writes ? looked_up : MAX(looked_up, (int64_t)line->ready);
-    struct shared_l1_way *way = way_of(l1, line);
-    if (!line->miss || looked_up < way->leaves) {
-        l1->counts.misses += !line->miss;
-        l1->outstanding += !line->miss;
+    struct shared_l1_miss *miss = &l1->misses[number_of(l1, line)];
+    if (!line->miss) {
+        *miss = (struct shared_l1_miss){.leaves = CYCLE_NEVER};
         line->miss = 1;
-        way->leaves = looked_up;
+        l1->counts.misses++;
+        l1->outstanding++;
+    }
+    if (looked_up < miss->leaves) {
+        miss->leaves = looked_up;
         request(l1, BUS_READ, line->address, looked_up);
     }
-    if (is_buffered(way, access.address - line->address, access))
+    if (is_buffered(l1, line, access))
         return looked_up;
-    way->waiters |= UINT64_C(1) << core;
+    miss->waiters |= UINT64_C(1) << core;
     return CYCLE_NEVER;
 }
 
-int64_t shared_l1_issue(struct shared_l1 *l1, unsigned core, struct shared_l1_access access,
+static inline int64_t issue_in_line(struct shared_l1 *l1, unsigned core,
+                                    const struct shared_l1_access *access, struct cache_line *line,
+                                    int64_t looked_up)
+{
+    if (line->ready == CYCLE_NEVER)
+        return miss_line(l1, core, access, line, looked_up);
+    return MAX(looked_up, (int64_t)line->ready);
+}
+
+int64_t shared_l1_issue(struct shared_l1 *l1, unsigned core, const struct shared_l1_access *access,
                         int64_t cycle)
 {
-    uint64_t second = last_line(l1, access);
-    if (second == first_line(l1, access))
-        return issue_in_line(l1, core, access, cycle);
-    struct shared_l1_access head = {access.address, second - access.address, access.writes};
-    struct shared_l1_access tail = {second, access.size - head.size, access.writes};
-    int64_t head_ready = issue_in_line(l1, core, head, cycle);
-    int64_t tail_ready = issue_in_line(l1, core, tail, cycle);
-    return MAX(head_ready, tail_ready);
+    int64_t first = issue_in_line(l1, core, access, access->first, cycle + l1->latency);
+    if (G_LIKELY(access->last == access->first))
+        return first;
+    int64_t last = issue_in_line(l1, core, access, access->last, cycle + l1->latency);
+    return MAX(first, last);
 }
 
 uint64_t shared_l1_fill(struct shared_l1 *l1, uint64_t address, int64_t cycle)
 {
     struct cache_line *line = cache_find(&l1->tags, address);
-    uint64_t waiters = way_of(l1, line)->waiters;
-    way_of(l1, line)->waiters = 0;
     l1->outstanding--;
     line->miss = 0;
     line->ready = cycle;
-    return waiters;
+    return l1->misses[number_of(l1, line)].waiters;
 }
 
 /* Threads */
 
 static void release(struct shared_l1 *l1, struct shared_l1_holder *holder, bool commits)
 {
-    for (unsigned i = 0; i < holder->lines->len; i++) {
-        struct cache_line *line = holder->lines->pdata[i];
-        size_t way = number_of(l1, line);
-        holder->held[way / 64] = 0;
-        line->pinned = --l1->ways[way].threads || l1->ways[way].accesses;
+    for (unsigned i = 0; i < holder->count; i++) {
+        struct cache_line *line = holder->lines[i];
+        holder->held[number_of(l1, line) / 64] = 0;
+        unpin(l1, line);
         if (line->address < SPACE_SIZE)
             continue;
         if (commits)
             cache_find(&l1->tags, line->address - holder->alias)->state = MODIFIED;
         cache_remove(&l1->tags, line);
     }
-    g_ptr_array_set_size(holder->lines, 0);
+    holder->count = 0;
 }
 
 void shared_l1_commit(struct shared_l1 *l1, struct shared_l1_holder *holder)
@@ -273,10 +303,8 @@ uint64_t shared_l1_holders_of_set(const struct shared_l1 *l1, uint64_t address)
 {
     uint64_t holders = 0;
     size_t first = first_way_of_set(l1, address);
-    for (size_t way = first; way < first + l1->tags.ways; way++) {
-        for (unsigned id = 0; id < l1->holder_count; id++)
-            holders |= (uint64_t)holds(&l1->holders[id], way) << id;
-    }
+    for (size_t way = first; way < first + l1->tags.ways; way++)
+        holders |= holders_of_way(l1, way);
     return holders;
 }
 
@@ -292,17 +320,18 @@ static void warm_line(struct shared_l1 *l1, uint64_t address, bool writes)
         install(l1, line, address, 0);
     }
     cache_touch(&l1->tags, line);
-    if (!line->miss)
+    line->state = writes ? MODIFIED : line->state;
+    if (!line->miss) {
         line->ready = 0;
-    if (writes)
-        line->state = MODIFIED;
-    else if (!line->miss)
         cache_heat(&l1->tags, line, address);
+    }
 }
 
-void shared_l1_warm(struct shared_l1 *l1, struct shared_l1_access access)
+void shared_l1_warm(struct shared_l1 *l1, uint64_t address, unsigned size, bool writes)
 {
-    warm_line(l1, access.address, access.writes);
-    if (last_line(l1, access) != first_line(l1, access))
-        warm_line(l1, last_line(l1, access), access.writes);
+    if (!writes && cache_is_hot(&l1->tags, address, size))
+        return;
+    warm_line(l1, address, writes);
+    if (last_line(l1, address, size) > address)
+        warm_line(l1, last_line(l1, address, size), writes);
 }

@@ -16,12 +16,10 @@
 
 enum { SHARED_L1_MAX_LINE_BYTES = 256 };
 
-/* What a way has besides its tag. */
-struct shared_l1_way {
-    uint32_t threads;  /* that hold it */
-    uint32_t accesses; /* that keep it until they are done */
-    int64_t leaves;    /* when the request for its line goes to memory */
-    uint64_t waiters;  /* a bit for each core that is to hear of the answer */
+/* Of a line that is absent. */
+struct shared_l1_miss {
+    int64_t leaves;   /* when the request for its line goes to memory */
+    uint64_t waiters; /* a bit for each core that is to hear of the answer */
     uint64_t stored[SHARED_L1_MAX_LINE_BYTES / 64]; /* bytes written while the line is absent */
 };
 
@@ -29,7 +27,8 @@ struct shared_l1_way {
 struct shared_l1_holder {
     uint64_t alias; /* added to a line's address, gives the tag of this thread's version */
     uint64_t *held; /* a bit for each way of the cache */
-    GPtrArray *lines;
+    struct cache_line **lines;
+    unsigned count, capacity;
 };
 
 struct shared_l1_counts {
@@ -39,7 +38,9 @@ struct shared_l1_counts {
 
 struct shared_l1 {
     struct cache tags; /* hot: a load hits. A line's `ready` is a cycle; CYCLE_NEVER if absent */
-    struct shared_l1_way *ways;
+    /* For each way; `pins` counts the threads that hold it and the accesses that keep it. */
+    uint32_t *pins;
+    struct shared_l1_miss *misses;
     struct shared_l1_holder *holders;
     unsigned holder_count;
     unsigned latency;
@@ -56,7 +57,8 @@ enum shared_l1_room {
 
 struct shared_l1_access {
     uint64_t address;
-    unsigned size;
+    struct cache_line *first, *last; /* once it is reserved; mostly the same */
+    uint8_t size;
     bool writes;
 };
 
@@ -67,16 +69,16 @@ void shared_l1_destroy(struct shared_l1 *l1);
 /* Gives the access its ways. `holder` is NULL outside speculation. A refusal sets *refused to an
  * address in the set that has no room. */
 enum shared_l1_room shared_l1_reserve(struct shared_l1 *l1, struct shared_l1_holder *holder,
-                                      struct shared_l1_access access, int64_t now,
+                                      struct shared_l1_access *access, int64_t now,
                                       uint64_t *refused);
 
 /* Between these two, the lines that an access has reserved are not replaced. */
-void shared_l1_keep(struct shared_l1 *l1, struct shared_l1_access access);
-void shared_l1_let_go(struct shared_l1 *l1, struct shared_l1_access access);
+void shared_l1_keep(struct shared_l1 *l1, const struct shared_l1_access *access);
+void shared_l1_let_go(struct shared_l1 *l1, const struct shared_l1_access *access);
 
 /* A reserved access of `core`'s issues in `cycle`, which is not past. Returns when its bytes are
  * there, or CYCLE_NEVER until memory has answered; it may be asked again. A store does not wait. */
-int64_t shared_l1_issue(struct shared_l1 *l1, unsigned core, struct shared_l1_access access,
+int64_t shared_l1_issue(struct shared_l1 *l1, unsigned core, const struct shared_l1_access *access,
                         int64_t cycle);
 
 /* Memory's answer arrives in `cycle`. Returns a bit for each core that waits for it. */
@@ -90,9 +92,9 @@ void shared_l1_squash(struct shared_l1 *l1, struct shared_l1_holder *holder);
 uint64_t shared_l1_holders_of_set(const struct shared_l1 *l1, uint64_t address);
 
 /* Leaves what the access would, at once, with no request and no count. */
-void shared_l1_warm(struct shared_l1 *l1, struct shared_l1_access access);
+void shared_l1_warm(struct shared_l1 *l1, uint64_t address, unsigned size, bool writes);
 
-/* Completes a store outside speculation if it lies in one line, which is there. */
+/* Whether a store outside speculation lies in one line that is there, which it then dirties. */
 static inline bool shared_l1_store_hits(struct shared_l1 *l1, uint64_t address, unsigned size)
 {
     struct cache_line *line = cache_find(&l1->tags, address);

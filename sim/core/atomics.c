@@ -38,7 +38,7 @@ static uint64_t atomic_result(enum opcode opcode, uint64_t old, uint64_t operand
 static bool time_atomic(struct core *core, uint64_t address, unsigned size, bool writes)
 {
     if (core->out_of_order)
-        return out_of_order_atomic(core, (struct shared_l1_access){address, size, writes});
+        return out_of_order_atomic(core, address, size, writes);
     uint64_t stamp = private_caches_load(&core->caches, address, size, true, core->now);
     if (stamp == STAMP_REFUSED ||
         (writes && private_caches_store(&core->caches, address, size, core->now) == STAMP_REFUSED))

@@ -203,19 +203,18 @@ static unsigned inherited_bytes(struct version_span span, uint64_t address)
     return (uint8_t)~own;
 }
 
-__attribute__((flatten, noinline)) bool core_load_shared(struct core *core, struct op *op,
-                                                         uint64_t address, unsigned size)
+__attribute__((noinline)) bool core_load_shared(struct core *core, struct op *op, uint64_t address,
+                                                unsigned size)
 {
-    struct shared_l1_access access = {address, size, false};
     if (!core_check_access(core, op, address, size, PAGE_READ))
         return false;
     if (!core->thread->speculative) {
         core->loaded = bytes_read(core->chip->space.base + address, size);
-        return out_of_order_reserve(core, access) && out_of_order_load(core, op, access, UINT8_MAX);
+        return out_of_order_load(core, op, address, size, UINT8_MAX);
     }
     struct version_span span = open_versions(core, address, size);
-    if (!admit(core, span, address, size) || !out_of_order_reserve(core, access) ||
-        !out_of_order_load(core, op, access, inherited_bytes(span, address)))
+    if (!admit(core, span, address, size) ||
+        !out_of_order_load(core, op, address, size, inherited_bytes(span, address)))
         return false;
     core->loaded = read_versions(core, span, address, size);
     return true;
@@ -230,39 +229,34 @@ static uint64_t peek_versions(struct version_span span, uint64_t address, unsign
     return value;
 }
 
-static bool store_version_shared(struct core *core, struct op *op, struct shared_l1_access access,
-                                 uint64_t value)
-{
-    if (G_UNLIKELY(core->in_prelude)) {
-        spmt_predict_store(core, access.address, access.size, value);
-        return out_of_order_compute(core, op, 2, UNIT_STORE);
-    }
-    struct version_span span = open_versions(core, access.address, access.size);
-    /* A hot line is no smaller than a granule, so the first store there has taken the way. */
-    bool hits = span.first->written &&
-                cache_is_hot(&core->chip->shared.l1.tags, access.address, access.size);
-    if (!hits && !out_of_order_reserve(core, access))
-        return false;
-    out_of_order_store(core, op, access, hits,
-                       peek_versions(span, access.address, access.size) ^ value);
-    write_versions(core, span, access.address, access.size, value);
-    return note_store(core, op, access.address);
-}
-
-__attribute__((flatten, noinline)) bool
-core_store_shared(struct core *core, struct op *op, uint64_t address, unsigned size, uint64_t value)
+__attribute__((noinline)) bool core_store_shared(struct core *core, struct op *op, uint64_t address,
+                                                 unsigned size, uint64_t value)
 {
     struct chip *chip = core->chip;
-    struct shared_l1_access access = {address, size, true};
     if (!core_check_access(core, op, address, size, PAGE_WRITE))
         return false;
-    if (core->thread->speculative)
-        return store_version_shared(core, op, access, value);
-    bool hits = shared_l1_store_hits(&chip->shared.l1, address, size);
-    if (!hits && !out_of_order_reserve(core, access))
+    if (G_UNLIKELY(core->in_prelude)) {
+        spmt_predict_store(core, address, size, value);
+        return out_of_order_compute(core, op, 2, UNIT_STORE);
+    }
+    struct version_span span = {0};
+    bool hits;
+    uint64_t old;
+    if (core->thread->speculative) {
+        span = open_versions(core, address, size);
+        /* A hot line is no smaller than a granule, so the first store there has taken the way. */
+        hits = span.first->written && cache_is_hot(&chip->shared.l1.tags, address, size);
+        old = peek_versions(span, address, size);
+    } else {
+        hits = shared_l1_store_hits(&chip->shared.l1, address, size);
+        old = bytes_read(chip->space.base + address, size);
+    }
+    if (!out_of_order_store(core, op, address, size, hits, old ^ value))
         return false;
+    if (span.first) {
+        write_versions(core, span, address, size, value);
+        return note_store(core, op, address);
+    }
     chip_watch_store(chip, op, address, size, value);
-    out_of_order_store(core, op, access, hits,
-                       bytes_read(chip->space.base + address, size) ^ value);
     return write_committed(core, op, address, size, value);
 }

@@ -10,11 +10,11 @@ void out_of_order_stall(struct core *core, int64_t cycle, enum cycle_use why)
     struct window *window = &core->window;
     if (cycle <= core->cycle)
         return;
-    bool has_dispatched = window->room != window->width;
+    bool has_dispatched = window_has_used_cycle(window);
     core->counts.cycles[USE_ISSUE] += has_dispatched;
     core->counts.cycles[why] += cycle - core->cycle - has_dispatched;
     core->cycle = cycle;
-    window->room = window->width;
+    window_begin_cycle(window);
 }
 
 __attribute__((noinline)) bool out_of_order_await(struct core *core, int64_t time,
@@ -36,23 +36,24 @@ bool out_of_order_retry(struct core *core, enum cycle_use why)
     return false;
 }
 
-struct unresolved *out_of_order_enter_unresolved(struct core *core, const struct operands *operands,
-                                                 unsigned rd, unsigned latency)
+void out_of_order_dispatch_draft(struct core *core, unsigned rd, unsigned latency)
 {
     out_of_order_work(core->chip, core->window.thread)->unresolved++;
     out_of_order_dispatched(core);
-    return window_defer(&core->window, operands, rd, latency);
+    window_defer(&core->window, rd, latency);
 }
 
-__attribute__((noinline)) void out_of_order_defer(struct core *core, const struct op *op,
-                                                  unsigned rs3, unsigned latency)
+__attribute__((flatten, noinline)) void out_of_order_defer(struct core *core, const struct op *op,
+                                                           unsigned rs3, unsigned latency)
 {
-    struct window *window = &core->window;
-    struct operands operands = {.ready = core->cycle};
-    operands_add(&operands, window->ready[op->rs1]);
-    operands_add(&operands, window->ready[op->rs2]);
-    operands_add(&operands, window->ready[rs3]);
-    out_of_order_enter_unresolved(core, &operands, op->rd, latency);
+    const int64_t *ready = core->window.ready;
+    struct unresolved *draft = window_draft(&core->window);
+    operands_begin(&draft->operands, core->cycle);
+    operands_add(&draft->operands, ready[op->rs1]);
+    operands_add(&draft->operands, ready[op->rs2]);
+    operands_add(&draft->operands, ready[rs3]);
+    draft->access.size = 0;
+    out_of_order_dispatch_draft(core, op->rd, latency);
 }
 
 /* Blocks */
@@ -60,7 +61,7 @@ __attribute__((noinline)) void out_of_order_defer(struct core *core, const struc
 /* The first cycle in which nothing has been dispatched. */
 static int64_t fresh_cycle(const struct core *core)
 {
-    return core->cycle + (core->window.room != core->window.width);
+    return core->cycle + window_has_used_cycle(&core->window);
 }
 
 /* Nothing is fetched down a wrong path: dispatch stops until the branch is done. */
@@ -118,15 +119,26 @@ bool out_of_order_advance(struct core *core)
     return true;
 }
 
+static bool drain(struct core *core, const struct op *op)
+{
+    const struct window *window = &core->window;
+    int64_t operands = MAX(window->ready[op->rs1], window->ready[op->rs2]);
+    return out_of_order_await(core, window->unresolved_count ? UNRESOLVED : window_retired(window),
+                              USE_BUFFERS) &&
+           out_of_order_await(core, operands, USE_OPERAND);
+}
+
 bool out_of_order_run_special(struct core *core)
 {
     struct op *op = core->op;
     enum unit unit = op->code < OPCODE_COUNT ? instruction_rows[op->code].unit : UNIT_SYSTEM;
     bool serialises = op->code != OP_REGION_BEGIN && op->code != OP_REGION_END;
-    if ((serialises && !out_of_order_await(core, window_retired(&core->window), USE_BUFFERS)) ||
-        !out_of_order_take_turn(core, op) || !core_run_special(core))
+    if ((serialises && !drain(core, op)) || !out_of_order_take_turn(core, op) ||
+        !core_run_special(core))
         return false;
-    out_of_order_dispatch(core, op->rd, core->cycle, core->window.latency[unit]);
+    /* A speculative atomic has dispatched a load of its own. */
+    int64_t loaded = unit == UNIT_ATOMIC && op->rd != REG_SINK ? core->window.ready[op->rd] : 0;
+    out_of_order_dispatch(core, op->rd, MAX(core->cycle, loaded), core->window.latency[unit]);
     return true;
 }
 
@@ -169,8 +181,8 @@ void out_of_order_suspend(struct core *core)
     const struct window *window = &core->window;
     struct thread_work *work = out_of_order_work(core->chip, window->thread);
     out_of_order_stall(core, fresh_cycle(core), USE_ISSUE);
-    if (window->number != window->thread_number)
-        work->done = MAX(work->done, window->retirement / window->width);
+    if (window_number(window) != window->thread_number)
+        work->done = MAX(work->done, window_retired(window));
 }
 
 void out_of_order_squash(struct chip *chip, unsigned thread)
@@ -180,7 +192,7 @@ void out_of_order_squash(struct chip *chip, unsigned thread)
     for (unsigned id = 0; id < chip->config.cores; id++) {
         struct window *window = &chip->cores[id].window;
         if (work->unresolved || window->thread == thread)
-            window_squash(window, thread, chip->acting->now);
+            window_squash(window, thread, &chip->shared.l1, chip->acting->now);
     }
     *work = (struct thread_work){0};
 }
@@ -195,5 +207,5 @@ void out_of_order_register_times(const struct core *core, struct register_times 
         late |= (uint64_t)(window->ready[reg] > core->now) << reg;
     }
     times->late = late;
-    times->done = MAX(core->now, window->retirement / window->width);
+    times->done = MAX(core->now, window_retired(window));
 }

@@ -21,9 +21,8 @@ bool out_of_order_retry(struct core *core, enum cycle_use why);
 /* Dispatches `op`, some operand of which is unresolved. */
 void out_of_order_defer(struct core *core, const struct op *op, unsigned rs3, unsigned latency);
 
-/* Dispatches an instruction whose time is not known, and later gives it that time. */
-struct unresolved *out_of_order_enter_unresolved(struct core *core, const struct operands *operands,
-                                                 unsigned rd, unsigned latency);
+/* Dispatches the window's draft, whose time is not known; and later gives it that time. */
+void out_of_order_dispatch_draft(struct core *core, unsigned rd, unsigned latency);
 void out_of_order_resolve(struct core *core, struct unresolved *entry, int64_t done);
 
 /* Memory's answer for the line at `address` has arrived. */
@@ -56,17 +55,16 @@ static inline struct thread_work *out_of_order_work(struct chip *chip, unsigned 
 /* Uses up a slot of the present cycle. */
 static inline void out_of_order_dispatched(struct core *core)
 {
-    struct window *window = &core->window;
-    bool is_full = window->room == 1;
-    window->room = is_full ? window->width : window->room - 1;
+    bool is_full = window_use_share(&core->window);
     core->cycle += is_full;
     core->counts.cycles[USE_ISSUE] += is_full;
 }
 
-/* Waits until the window has room for `op`. */
+/* Waits until the window has room for `op`. Retirement is in order and as wide as dispatch, so only
+ * the instruction whose place it takes can hold it up. */
 static inline bool out_of_order_admit(struct core *core, struct op *op)
 {
-    int64_t oldest = window_oldest(&core->window);
+    int64_t oldest = *core->window.oldest;
     if (G_LIKELY(oldest <= core->cycle))
         return true;
     core->op = op;

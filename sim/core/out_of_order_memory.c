@@ -5,28 +5,27 @@ static struct shared_memory *shared_of(const struct core *core)
     return &core->chip->shared;
 }
 
-static uint64_t first_word(struct shared_l1_access access)
+static uint64_t first_word(uint64_t address)
 {
-    return access.address / STORE_WORD_BYTES;
+    return address / STORE_WORD_BYTES;
 }
 
-static uint64_t last_word(struct shared_l1_access access)
+static bool has_second_word(uint64_t address, unsigned size)
 {
-    return (access.address + access.size - 1) / STORE_WORD_BYTES;
+    return address % STORE_WORD_BYTES + size > STORE_WORD_BYTES;
 }
 
-/* The bits that lie in `word`, of `bytes`, which has one for each byte of the access. */
-static uint8_t bytes_in_word(struct shared_l1_access access, unsigned bytes, uint64_t word)
+/* Moves a bit for each byte of an access to its place in the access's two words. */
+static unsigned in_words(unsigned bytes, uint64_t address, unsigned size)
 {
-    bytes &= (1U << access.size) - 1;
-    return bytes << access.address % STORE_WORD_BYTES >> (word - first_word(access)) * 8;
+    return bytes << address % STORE_WORD_BYTES & store_table_bytes(address, size);
 }
 
 /* Ways */
 
 /* Spice's threads stay on their cores, so the youngest holder is squashed there. It has lost its
  * lines by then, and cannot commit. */
-static void take_ways_from_youngest(struct core *core)
+static __attribute__((noinline)) void take_ways_from_youngest(struct core *core)
 {
     struct tls *tls = &core->chip->tls;
     struct shared_l1 *l1 = &shared_of(core)->l1;
@@ -40,8 +39,13 @@ static void take_ways_from_youngest(struct core *core)
     shared_l1_squash(l1, &l1->holders[youngest->id]);
 }
 
-bool out_of_order_reserve(struct core *core, struct shared_l1_access access)
+/* Gives the access its ways, and leaves it in the window's draft. */
+static inline bool reserve(struct core *core, uint64_t address, unsigned size, bool writes)
 {
+    struct shared_l1_access *access = &window_draft(&core->window)->access;
+    access->address = address;
+    access->size = size;
+    access->writes = writes;
     struct shared_l1 *l1 = &shared_of(core)->l1;
     struct shared_l1_holder *holder =
         core->thread->speculative ? &l1->holders[core->thread->id] : NULL;
@@ -60,7 +64,7 @@ bool out_of_order_reserve(struct core *core, struct shared_l1_access access)
 /* Races between a load and an older thread's store */
 
 /* Returns false if it is too early to say. The store finds the violation as it issues. */
-static bool judge(struct core *core, const struct race *race)
+static __attribute__((noinline)) bool judge(struct core *core, const struct race *race)
 {
     if (MAX(race->load_issue, race->store_done) >= UNRESOLVED)
         return false;
@@ -96,12 +100,11 @@ void out_of_order_take_violation(struct chip *chip, const struct violation_notic
 
 /* Loads */
 
-/* The stores in flight that a load reads from. */
-struct sources {
-    struct operands operands;
-    bool is_blocked; /* by another thread's, whose time is not known */
-    unsigned rival_count;
-    const struct store_record *rivals[STORE_WORD_BYTES]; /* that it does not wait for */
+/* The stores in flight of older threads that a load reads from. */
+struct rivals {
+    bool block; /* it has to wait for one whose time is not known */
+    unsigned count;
+    const struct store_record *stores[STORE_WORD_BYTES]; /* that it does not wait for */
 };
 
 static bool is_older(const struct tls_thread *writer, const struct tls_thread *reader)
@@ -117,48 +120,52 @@ static bool is_held(const struct core *core, const struct op *op)
            dependence_predictor_holds(&core->chip->tls.dependences, op->site);
 }
 
-static void find_sources(struct core *core, const struct op *op, struct sources *sources,
-                         uint64_t word, uint8_t bytes, uint8_t inherited)
+static __attribute__((noinline)) void add_rival(const struct core *core, const struct op *op,
+                                                struct rivals *rivals,
+                                                const struct store_record *store)
+{
+    if (!is_older(&core->chip->tls.threads[store->thread], core->thread))
+        return;
+    if (!is_held(core, op)) {
+        if (rivals->count < G_N_ELEMENTS(rivals->stores))
+            rivals->stores[rivals->count++] = store;
+    } else if (store->done < UNRESOLVED) {
+        operands_add(&window_draft(&core->window)->operands, store->done);
+    } else {
+        rivals->block = true;
+    }
+}
+
+static inline void find_stores(struct core *core, const struct op *op, struct rivals *rivals,
+                               uint64_t word, uint8_t bytes, uint8_t inherited)
 {
     for (const struct store_record *store =
              store_table_prune(&shared_of(core)->stores, word, core->now);
          store; store = store->next) {
         if (store->word != word || store->done <= core->now)
             continue;
-        if (store->thread == core->thread->id) {
-            if (store->written & bytes)
-                operands_add(&sources->operands, store->done);
-        } else if ((store->changed & inherited) &&
-                   is_older(&core->chip->tls.threads[store->thread], core->thread)) {
-            if (is_held(core, op) && store->done >= UNRESOLVED)
-                sources->is_blocked = true;
-            else if (is_held(core, op))
-                operands_add(&sources->operands, store->done);
-            else if (sources->rival_count < G_N_ELEMENTS(sources->rivals))
-                sources->rivals[sources->rival_count++] = store;
-        }
+        if (store->thread == core->window.thread && (store->written & bytes))
+            operands_add(&window_draft(&core->window)->operands, store->done);
+        else if (store->thread != core->window.thread && (store->changed & inherited))
+            add_rival(core, op, rivals, store);
     }
 }
 
-static void start_races(struct core *core, const struct op *op, const struct sources *sources,
+static void start_races(struct core *core, const struct op *op, const struct rivals *rivals,
                         int64_t issue)
 {
-    for (unsigned i = 0; i < sources->rival_count; i++) {
-        const struct store_record *store = sources->rivals[i];
+    for (unsigned i = 0; G_UNLIKELY(i < rivals->count); i++) {
+        const struct store_record *store = rivals->stores[i];
         struct race race = {issue, store->done, core->thread, store->thread, op->site, store->site};
         if (!judge(core, &race))
             g_array_append_val(shared_of(core)->races, race);
     }
 }
 
-static struct unresolved *defer_access(struct core *core, const struct op *op,
-                                       const struct operands *operands,
-                                       struct shared_l1_access access)
+static void defer_access(struct core *core, unsigned rd)
 {
-    struct unresolved *entry = out_of_order_enter_unresolved(core, operands, op->rd, 0);
-    entry->access = access;
-    shared_l1_keep(&shared_of(core)->l1, access);
-    return entry;
+    shared_l1_keep(&shared_of(core)->l1, &window_draft(&core->window)->access);
+    out_of_order_dispatch_draft(core, rd, 0);
 }
 
 static void await_line(struct core *core, struct unresolved *load, int64_t issue)
@@ -169,31 +176,36 @@ static void await_line(struct core *core, struct unresolved *load, int64_t issue
     core->window.missed = load;
 }
 
-bool out_of_order_load(struct core *core, const struct op *op, struct shared_l1_access access,
+bool out_of_order_load(struct core *core, const struct op *op, uint64_t address, unsigned size,
                        unsigned inherited)
 {
+    if (!reserve(core, address, size, false))
+        return false;
     struct window *window = &core->window;
-    struct sources sources;
-    sources.operands.ready = core->cycle;
-    sources.operands.producer_count = sources.rival_count = 0;
-    sources.is_blocked = false;
-    operands_add(&sources.operands, window->ready[op->rs1]);
-    for (uint64_t word = first_word(access); word <= last_word(access); word++)
-        find_sources(core, op, &sources, word, bytes_in_word(access, UINT8_MAX, word),
-                     bytes_in_word(access, inherited, word));
-    if (sources.is_blocked)
+    struct unresolved *draft = window_draft(window);
+    struct rivals rivals;
+    rivals.block = false;
+    rivals.count = 0;
+    operands_begin(&draft->operands, core->cycle);
+    operands_add(&draft->operands, window->ready[op->rs1]);
+    unsigned bytes = store_table_bytes(address, size);
+    inherited = in_words(inherited, address, size);
+    for (uint64_t word = first_word(address); bytes; word++, bytes >>= 8, inherited >>= 8)
+        find_stores(core, op, &rivals, word, bytes, inherited);
+    if (rivals.block)
         return out_of_order_retry(core, USE_DEPENDENCE);
 
-    if (sources.operands.producer_count) {
-        start_races(core, op, &sources, window_name(window, window->number));
-        defer_access(core, op, &sources.operands, access);
+    if (draft->operands.producer_count) {
+        start_races(core, op, &rivals, window_draft_name(window));
+        defer_access(core, op->rd);
         return true;
     }
-    int64_t issue = window_issue(window, sources.operands.ready);
-    int64_t done = shared_l1_issue(&shared_of(core)->l1, core->id, access, issue);
-    start_races(core, op, &sources, issue);
+    int64_t issue = window_issue(window, draft->operands.ready);
+    int64_t done = shared_l1_issue(&shared_of(core)->l1, core->id, &draft->access, issue);
+    start_races(core, op, &rivals, issue);
     if (done == CYCLE_NEVER) {
-        await_line(core, defer_access(core, op, &sources.operands, access), issue);
+        defer_access(core, op->rd);
+        await_line(core, draft, issue);
     } else {
         window_enter(window, op->rd, done);
         out_of_order_dispatched(core);
@@ -203,19 +215,17 @@ bool out_of_order_load(struct core *core, const struct op *op, struct shared_l1_
 
 static void finish_access(struct core *core, struct unresolved *entry, int64_t done)
 {
-    shared_l1_let_go(&shared_of(core)->l1, entry->access);
+    shared_l1_let_go(&shared_of(core)->l1, &entry->access);
     out_of_order_resolve(core, entry, done);
 }
 
 void out_of_order_finish_loads(struct core *core, uint64_t address)
 {
-    struct shared_l1 *l1 = &shared_of(core)->l1;
     for (struct unresolved **link = &core->window.missed, *load; (load = *link);) {
-        struct shared_l1_access access = load->access;
-        bool reads_line = access.address + access.size > address &&
-                          (access.address & l1->tags.line_mask) <= address;
-        int64_t done =
-            reads_line ? shared_l1_issue(l1, core->id, access, load->operands.ready) : CYCLE_NEVER;
+        const struct shared_l1_access *access = &load->access;
+        int64_t done = CYCLE_NEVER;
+        if (access->first->address == address || access->last->address == address)
+            done = shared_l1_issue(&shared_of(core)->l1, core->id, access, load->operands.ready);
         if (done == CYCLE_NEVER) {
             link = &load->next;
         } else {
@@ -227,71 +237,85 @@ void out_of_order_finish_loads(struct core *core, uint64_t address)
 
 /* Stores */
 
-static void record_store(struct core *core, const struct op *op, struct shared_l1_access access,
-                         uint64_t difference, int64_t done)
+static inline void record_word(struct core *core, const struct op *op, uint64_t word,
+                               uint8_t written, uint8_t changed, int64_t done)
 {
-    struct store_table *stores = &shared_of(core)->stores;
-    unsigned changed = store_table_changed_bytes(difference);
-    for (uint64_t word = first_word(access); word <= last_word(access); word++) {
-        struct store_record record = {
-            .done = done,
-            .word = word,
-            .site = op->site,
-            .thread = core->window.thread,
-            .written = bytes_in_word(access, UINT8_MAX, word),
-            .changed = bytes_in_word(access, changed, word),
-        };
-        struct store_record *first = store_table_bucket(stores, word);
-        if (G_LIKELY(first->done <= core->now && !first->next))
-            *first = record;
-        else
-            store_table_add(stores, &record, core->now);
-    }
+    struct store_record *record = store_table_bucket(&shared_of(core)->stores, word);
+    if (record->done > core->now || record->next)
+        store_table_make_way(&shared_of(core)->stores, word, core->window.thread, written, changed,
+                             core->now);
+    record->done = done;
+    record->word = word;
+    record->site = op->site;
+    record->thread = core->window.thread;
+    record->written = written;
+    record->changed = changed;
 }
 
-void out_of_order_store(struct core *core, const struct op *op, struct shared_l1_access access,
+/* Returns its time, or 0 if the cache has no room for it. */
+static __attribute__((noinline)) int64_t dispatch_store(struct core *core, const struct op *op,
+                                                        uint64_t address, unsigned size)
+{
+    if (!reserve(core, address, size, true))
+        return 0;
+    struct window *window = &core->window;
+    struct unresolved *draft = window_draft(window);
+    operands_begin(&draft->operands, core->cycle);
+    operands_add(&draft->operands, window->ready[op->rs1]);
+    operands_add(&draft->operands, window->ready[op->rs2]);
+    if (draft->operands.producer_count) {
+        defer_access(core, REG_SINK);
+        return draft->done;
+    }
+    unsigned latency = window->latency[UNIT_STORE];
+    int64_t done = out_of_order_dispatch(core, REG_SINK, draft->operands.ready, latency);
+    shared_l1_issue(&shared_of(core)->l1, core->id, &draft->access, done - latency);
+    return done;
+}
+
+bool out_of_order_store(struct core *core, const struct op *op, uint64_t address, unsigned size,
                         bool hits, uint64_t difference)
 {
-    struct window *window = &core->window;
+    const struct window *window = &core->window;
     int64_t ready = MAX(core->cycle, MAX(window->ready[op->rs1], window->ready[op->rs2]));
-    int64_t done;
-    if (G_LIKELY(ready < UNRESOLVED)) {
-        unsigned latency = window->latency[UNIT_STORE];
-        done = out_of_order_dispatch(core, REG_SINK, ready, latency);
-        if (!hits)
-            shared_l1_issue(&shared_of(core)->l1, core->id, access, done - latency);
-    } else {
-        struct operands operands = {.ready = core->cycle};
-        operands_add(&operands, window->ready[op->rs1]);
-        operands_add(&operands, window->ready[op->rs2]);
-        done = window_name(window, defer_access(core, op, &operands, access)->number);
-    }
-    record_store(core, op, access, difference, done);
+    int64_t done = G_LIKELY(hits && ready < UNRESOLVED)
+                       ? out_of_order_dispatch(core, REG_SINK, ready, window->latency[UNIT_STORE])
+                       : dispatch_store(core, op, address, size);
+    if (!done)
+        return false;
+    unsigned written = store_table_bytes(address, size);
+    unsigned changed = in_words(store_table_changed_bytes(difference), address, size);
+    record_word(core, op, first_word(address), written, changed, done);
+    if (G_UNLIKELY(has_second_word(address, size)))
+        record_word(core, op, first_word(address) + 1, written >> 8, changed >> 8, done);
+    return true;
 }
 
 void out_of_order_issue_access(struct core *core, struct unresolved *entry, int64_t issue)
 {
     struct shared_memory *shared = shared_of(core);
-    struct shared_l1_access access = entry->access;
-    int64_t name = window_name(&core->window, entry->number);
+    const struct shared_l1_access *access = &entry->access;
+    int64_t name = entry->done;
     int64_t done = shared_l1_issue(&shared->l1, core->id, access, issue);
-    if (access.writes) {
+    if (access->writes) {
         done = issue + core->window.latency[UNIT_STORE];
-        for (uint64_t word = first_word(access); word <= last_word(access); word++)
-            store_table_resolve(&shared->stores, word, name, done);
+        store_table_resolve(&shared->stores, first_word(access->address), name, done);
+        if (has_second_word(access->address, access->size))
+            store_table_resolve(&shared->stores, first_word(access->address) + 1, name, done);
     }
-    resolve_races(core, name, access.writes ? done : issue);
+    resolve_races(core, name, access->writes ? done : issue);
     if (done == CYCLE_NEVER)
         await_line(core, entry, issue);
     else
         finish_access(core, entry, done);
 }
 
-bool out_of_order_atomic(struct core *core, struct shared_l1_access access)
+bool out_of_order_atomic(struct core *core, uint64_t address, unsigned size, bool writes)
 {
-    if (!out_of_order_reserve(core, access))
+    if (!reserve(core, address, size, writes))
         return false;
-    access.writes = false;
+    struct shared_l1_access *access = &window_draft(&core->window)->access;
+    access->writes = false;
     if (shared_l1_issue(&shared_of(core)->l1, core->id, access, core->now) != CYCLE_NEVER)
         return true;
     core->counts.shared_l1_misses++;
@@ -300,22 +324,10 @@ bool out_of_order_atomic(struct core *core, struct shared_l1_access access)
 
 /* Squashes */
 
-static void let_lines_go(struct core *core, unsigned thread)
-{
-    const struct window *window = &core->window;
-    for (uint32_t i = 0; window->unresolved_count && i <= window->index_mask; i++) {
-        const struct unresolved *entry = &window->entries[i];
-        if (window->done[i] >= UNRESOLVED && entry->thread == thread && entry->access.size)
-            shared_l1_let_go(&shared_of(core)->l1, entry->access);
-    }
-}
-
 /* A reader that has raced one of its stores is doomed anyway, by the loss of the bytes. */
 void out_of_order_forget_accesses(struct chip *chip, unsigned thread)
 {
     struct shared_memory *shared = &chip->shared;
-    for (unsigned id = 0; shared->work[thread].unresolved && id < chip->config.cores; id++)
-        let_lines_go(&chip->cores[id], thread);
     for (unsigned i = shared->races->len; i-- > 0;) {
         const struct race *race = &g_array_index(shared->races, struct race, i);
         if (race->reader->id == thread || race->writer == thread)

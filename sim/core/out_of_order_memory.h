@@ -6,22 +6,19 @@
 
 #include "sim/core/out_of_order.h"
 
-/* These are for the operation whose turn it is. Those that return false have changed no time. */
+/* These are for the operation whose turn it is. Those that return false have not dispatched it. */
 
-/* Gives it its ways of the cache. */
-bool out_of_order_reserve(struct core *core, struct shared_l1_access access);
-
-/* Dispatches a reserved load. `inherited` has a bit for each byte that comes from older threads. */
-bool out_of_order_load(struct core *core, const struct op *op, struct shared_l1_access access,
+/* `inherited` has a bit for each byte that comes from older threads. */
+bool out_of_order_load(struct core *core, const struct op *op, uint64_t address, unsigned size,
                        unsigned inherited);
 
-/* Dispatches a store: a reserved one, or one whose line is known to be there. `difference` is the
+/* `hits` says that the store has its ways, and that its line is there. `difference` is the
  * exclusive or of the old bytes and the new. */
-void out_of_order_store(struct core *core, const struct op *op, struct shared_l1_access access,
+bool out_of_order_store(struct core *core, const struct op *op, uint64_t address, unsigned size,
                         bool hits, uint64_t difference);
 
-/* Holds the core until the line is there. */
-bool out_of_order_atomic(struct core *core, struct shared_l1_access access);
+/* Holds the core until the line is there, and dispatches nothing. */
+bool out_of_order_atomic(struct core *core, uint64_t address, unsigned size, bool writes);
 
 /* For unresolved accesses: the line at `address` has come; an access has its operands and issues.
  */

@@ -69,7 +69,7 @@ __attribute__((noinline)) void storage_warm_load(struct core *core, uint64_t add
                                                  bool past_l1)
 {
     if (core->out_of_order)
-        shared_l1_warm(&core->chip->shared.l1, (struct shared_l1_access){address, size, false});
+        shared_l1_warm(&core->chip->shared.l1, address, size, false);
     else
         private_caches_warm_load(&core->caches, &core->chip->warming_bus, address, size, past_l1);
 }
@@ -78,7 +78,7 @@ __attribute__((noinline)) void storage_warm_store(struct core *core, uint64_t ad
                                                   unsigned size)
 {
     if (core->out_of_order)
-        shared_l1_warm(&core->chip->shared.l1, (struct shared_l1_access){address, size, true});
+        shared_l1_warm(&core->chip->shared.l1, address, size, true);
     else
         private_caches_warm_store(&core->caches, &core->chip->warming_bus, address, size);
 }

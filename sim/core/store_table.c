@@ -38,16 +38,17 @@ struct store_record *store_table_prune(struct store_table *table, uint64_t word,
     return first;
 }
 
-void store_table_add(struct store_table *table, const struct store_record *record, int64_t now)
+__attribute__((noinline)) void store_table_make_way(struct store_table *table, uint64_t word,
+                                                    unsigned thread, uint8_t written,
+                                                    uint8_t changed, int64_t now)
 {
-    for (struct store_record *older = store_table_bucket(table, record->word); older;
-         older = older->next) {
-        if (older->word == record->word && older->thread == record->thread) {
-            older->written &= ~record->written;
-            older->changed &= ~record->changed;
+    for (struct store_record *older = store_table_bucket(table, word); older; older = older->next) {
+        if (older->word == word && older->thread == thread) {
+            older->written &= ~written;
+            older->changed &= ~changed;
         }
     }
-    struct store_record *first = store_table_prune(table, record->word, now);
+    struct store_record *first = store_table_prune(table, word, now);
     struct store_record *rest = first->next;
     if (!is_dead(first, now)) {
         rest = table->spare;
@@ -57,7 +58,6 @@ void store_table_add(struct store_table *table, const struct store_record *recor
             rest = g_new(struct store_record, 1);
         *rest = *first;
     }
-    *first = *record;
     first->next = rest;
 }
 

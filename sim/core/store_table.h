@@ -26,7 +26,10 @@ struct store_table {
 
 void store_table_destroy(struct store_table *table);
 
-void store_table_add(struct store_table *table, const struct store_record *record, int64_t now);
+/* Frees the first record of the word's bucket for a new store, which writes and changes these
+ * bytes. The caller fills in all of it but `next`. */
+void store_table_make_way(struct store_table *table, uint64_t word, unsigned thread,
+                          uint8_t written, uint8_t changed, int64_t now);
 
 /* The store to `word` whose time was `unresolved` is done in `cycle`. */
 void store_table_resolve(struct store_table *table, uint64_t word, int64_t unresolved,

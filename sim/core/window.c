@@ -13,17 +13,20 @@ void window_init(struct window *window, unsigned core, const struct window_model
     uint64_t entries = power_of_two_from(2 * (uint64_t)model->size);
     /* No instruction issues further ahead than a chain that fills the window. */
     uint64_t cycles = power_of_two_from(model->size * (longest + UINT64_C(1)));
+    int64_t *ring = g_new0(int64_t, model->size);
     *window = (struct window){
-        .size = model->size,
-        .index_mask = entries - 1,
-        .width = model->width,
-        .room = model->width,
-        .done = g_new0(int64_t, entries),
+        .oldest = ring,
+        .end = ring + model->size,
+        .first = ring,
         .slots = g_new0(uint64_t, cycles),
         .slot_mask = cycles - 1,
-        .thread = core,
-        .first_name = UNRESOLVED | (int64_t)core << WINDOW_INDEX_BITS,
+        .width = model->width,
+        .used = WINDOW_UNUSED,
+        .share = UINT64_MAX / model->width,
         .entries = g_new(struct unresolved, entries),
+        .entry_mask = entries - 1,
+        .first_name = UNRESOLVED | (int64_t)core << WINDOW_INDEX_BITS,
+        .thread = core,
     };
     for (unsigned unit = 0; unit < UNIT_COUNT; unit++)
         window->latency[unit] = model->latency[unit];
@@ -31,7 +34,7 @@ void window_init(struct window *window, unsigned core, const struct window_model
 
 void window_destroy(struct window *window)
 {
-    g_free(window->done);
+    g_free(window->first);
     g_free(window->slots);
     g_free(window->entries);
 }
@@ -39,13 +42,13 @@ void window_destroy(struct window *window)
 void window_switch(struct window *window, unsigned thread)
 {
     window->thread = thread;
-    window->thread_number = window->number;
+    window->thread_number = window_number(window);
     window->thread_retirement = window->retirement;
     memset(window->ready, 0, sizeof window->ready);
 }
 
 /* They wait only for one another and for lines. */
-static void drop_unresolved(struct window *window, unsigned thread)
+static void drop_unresolved(struct window *window, unsigned thread, struct shared_l1 *l1)
 {
     for (struct unresolved **link = &window->missed; *link;) {
         if ((*link)->thread == thread)
@@ -53,66 +56,73 @@ static void drop_unresolved(struct window *window, unsigned thread)
         else
             link = &(*link)->next;
     }
-    for (uint32_t back = 1; back <= window->size && window->unresolved_count; back++) {
-        uint32_t index = window_index(window, window->number - back);
-        if (window->done[index] >= UNRESOLVED && window->entries[index].thread == thread) {
-            window->done[index] = 0;
-            window->unresolved_count--;
-        }
+    for (int64_t *place = window->first; place < window->end && window->unresolved_count; place++) {
+        if (*place < UNRESOLVED)
+            continue;
+        const struct unresolved *entry = &window->entries[*place - window->first_name];
+        if (entry->thread != thread)
+            continue;
+        if (entry->access.size)
+            shared_l1_let_go(l1, &entry->access);
+        *place = 0;
+        window->unresolved_count--;
     }
 }
 
-void window_squash(struct window *window, unsigned thread, int64_t now)
+void window_squash(struct window *window, unsigned thread, struct shared_l1 *l1, int64_t now)
 {
-    drop_unresolved(window, thread);
+    drop_unresolved(window, thread, l1);
     if (thread != window->thread)
         return;
-    for (uint32_t back = MIN(window->number - window->thread_number, window->size); back; back--)
-        window->done[window_index(window, window->number - back)] = 0;
+    int64_t *place = window->oldest;
+    for (int64_t left =
+             MIN(window_number(window) - window->thread_number, window->end - window->first);
+         left; left--) {
+        place = (place == window->first ? window->end : place) - 1;
+        *place = 0;
+    }
     /* Its issue slots are known apart only from where the threads before it have retired. */
     int64_t first = MAX(now, window->thread_retirement / window->width);
-    int64_t last = MIN(window->retirement / window->width, first + (int64_t)window->slot_mask);
+    int64_t last = MIN(window_retired(window), first + (int64_t)window->slot_mask);
     for (int64_t cycle = first; cycle <= last; cycle++)
         window->slots[cycle & window->slot_mask] = 0;
     window->retirement = window->thread_retirement;
-    window->room = window->width;
+    window_begin_cycle(window);
     window_switch(window, thread);
 }
 
 /* Returns false if the entry has all of its operands. */
-static bool await_next_producer(struct window *window, struct unresolved *entry)
+static inline bool await_next_producer(struct window *window, struct unresolved *entry)
 {
     struct operands *operands = &entry->operands;
-    while (operands->producer_count) {
-        unsigned producer = operands->producers[--operands->producer_count];
-        if (window->done[producer] >= UNRESOLVED) {
-            operands->producer_count++;
-            entry->next = window->entries[producer].waiters;
-            window->entries[producer].waiters = entry;
+    for (; operands->producer_count; operands->producer_count--) {
+        struct unresolved *producer =
+            &window->entries[operands->producers[operands->producer_count - 1]];
+        if (producer->done >= UNRESOLVED) {
+            entry->next = producer->waiters;
+            producer->waiters = entry;
             return true;
         }
-        operands->ready = MAX(operands->ready, window->done[producer]);
+        operands->ready = MAX(operands->ready, producer->done);
     }
     return false;
 }
 
-struct unresolved *window_defer(struct window *window, const struct operands *operands, unsigned rd,
-                                unsigned latency)
+void window_defer(struct window *window, unsigned rd, unsigned latency)
 {
-    uint32_t number = window->number++;
-    struct unresolved *entry = &window->entries[window_index(window, number)];
+    struct unresolved *entry = window_draft(window);
+    entry->done = window_draft_name(window);
+    entry->place = window->oldest;
     entry->waiters = NULL;
-    entry->operands = *operands;
-    entry->access.size = 0;
-    entry->number = number;
+    entry->number = window_number(window);
     entry->latency = latency;
     entry->rd = rd;
     entry->thread = window->thread;
-    window->done[window_index(window, number)] = window->ready[rd] = window_name(window, number);
+    window->next_entry = (window->next_entry + 1) & window->entry_mask;
     window->unresolved_count++;
     window->retirement++;
+    window_take_place(window, rd, entry->done);
     await_next_producer(window, entry);
-    return entry;
 }
 
 static void wake(struct window *window, struct unresolved *entry)
@@ -126,11 +136,11 @@ static void wake(struct window *window, struct unresolved *entry)
 
 void window_resolve(struct window *window, struct unresolved *entry, int64_t done)
 {
-    uint32_t younger = window->number - 1 - entry->number;
+    uint32_t younger = window_number(window) - 1 - entry->number;
+    int64_t *ready = &window->ready[entry->rd];
     window->retirement = MAX(window->retirement, done * window->width + younger);
-    window->done[window_index(window, entry->number)] = done;
-    if (window->ready[entry->rd] == window_name(window, entry->number))
-        window->ready[entry->rd] = done;
+    *ready = *ready == entry->done ? done : *ready;
+    *entry->place = entry->done = done;
     window->unresolved_count--;
     for (struct unresolved *waiter = entry->waiters, *next; waiter; waiter = next) {
         next = waiter->next;
