@@ -52,16 +52,16 @@ static void overlay(union granule_data *under, const union granule_data *over, u
         under->words[word] ^= (under->words[word] ^ over->words[word]) & version_spread(bytes);
 }
 
-/* The granule as the predecessors of `version` leave it. */
-static void inherit(const struct version_store *store, const struct version *version,
-                    union granule_data *view)
+/* The granule as a thread sees it if `predecessor`, which may be NULL, has the nearest version. */
+static void inherit(const struct version_store *store, const struct version *predecessor,
+                    struct version *version)
 {
-    memcpy(view, committed(store, version->granule), sizeof *view);
-    for (const struct version *older = *bucket_of(store, version->granule); older != version;
-         older = older->next_in_bucket) {
-        if (older->granule == version->granule && older->written)
-            overlay(view, &older->data, older->written);
+    if (!predecessor) {
+        memcpy(&version->data, committed(store, version->granule), sizeof version->data);
+        return;
     }
+    version->data = predecessor->data;
+    overlay(&version->data, &predecessor->inherited, predecessor->guessed & ~predecessor->written);
 }
 
 struct version *version_store_open(struct version_store *store, struct version_set *set,
@@ -69,10 +69,11 @@ struct version *version_store_open(struct version_store *store, struct version_s
 {
     uint64_t granule = address >> GRANULE_SHIFT;
     struct version **link = bucket_of(store, granule);
-    for (; *link && (*link)->owner->order <= set->order; link = &(*link)->next_in_bucket) {
-        if ((*link)->granule == granule && (*link)->owner == set)
-            return *link;
-    }
+    struct version *nearest = NULL;
+    for (; *link && (*link)->owner->order <= set->order; link = &(*link)->next_in_bucket)
+        nearest = (*link)->granule == granule ? *link : nearest;
+    if (nearest && nearest->owner == set)
+        return nearest;
 
     struct version *version = store->spare;
     if (version)
@@ -87,37 +88,52 @@ struct version *version_store_open(struct version_store *store, struct version_s
     version->next_owned = set->versions;
     *link = set->versions = version;
     store->live++;
-    inherit(store, version, &version->data);
+    inherit(store, nearest, version);
     return version;
 }
 
-static __attribute__((noinline)) void refresh(struct version_store *store, struct version *version,
-                                              enum violation_cause cause, uint32_t site)
+/* One word, as an older view now has it. */
+struct change {
+    uint64_t granule;
+    unsigned word;
+    uint64_t value;
+    enum violation_cause cause;
+    uint32_t site;
+};
+
+/* Returns the bytes that the thread's successors see changed too. */
+static uint8_t refresh(struct version_store *store, struct version *version,
+                       const struct change *change, uint8_t bytes)
 {
-    union granule_data view;
-    inherit(store, version, &view);
+    unsigned word = change->word, shift = 8 * word;
     uint64_t own = version->written | version->guessed;
-    uint64_t trusted = version->exposed & ~version->guessed;
-    union granule_data *seen = own ? &version->inherited : &version->data;
-    for (unsigned word = 0; word < VERSION_WORDS; word++) {
-        uint64_t changed = view.words[word] ^ seen->words[word];
-        if (changed && (changed & version_spread(trusted >> 8 * word))) {
-            struct violation violation = {cause, site, version->read_sites[word]};
-            store->on_violation(store->context, version->owner, &violation);
-            break;
-        }
+    uint64_t *seen = &(own ? &version->inherited : &version->data)->words[word];
+    uint64_t difference = (*seen ^ change->value) & version_spread(bytes);
+    if (!difference)
+        return 0;
+    if (difference & version_spread((version->exposed & ~version->guessed) >> shift)) {
+        struct violation violation = {change->cause, change->site, version->read_sites[word]};
+        store->on_violation(store->context, version->owner, &violation);
     }
-    *seen = view;
+    *seen ^= difference;
     if (own)
-        overlay(&version->data, &view, ~own);
+        version->data.words[word] ^= difference & ~version_spread(own >> shift);
+    return bytes & ~(version->written >> shift);
 }
 
-static void refresh_from(struct version_store *store, struct version *first, uint64_t granule,
-                         enum violation_cause cause, uint32_t site)
+/* Shows the `bytes` of `view` to the versions from `first` on, as far as any is affected. */
+static __attribute__((noinline)) void refresh_from(struct version_store *store,
+                                                   struct version *first, struct change change,
+                                                   const union granule_data *view, uint64_t bytes)
 {
-    for (struct version *version = first; version; version = version->next_in_bucket) {
-        if (version->granule == granule)
-            refresh(store, version, cause, site);
+    for (; bytes; bytes &= ~(UINT64_C(0xff) << 8 * change.word)) {
+        change.word = __builtin_ctzll(bytes) / 8;
+        change.value = view->words[change.word];
+        uint8_t left = bytes >> 8 * change.word;
+        for (struct version *version = first; version && left; version = version->next_in_bucket) {
+            if (version->granule == change.granule)
+                left = refresh(store, version, &change, left);
+        }
     }
 }
 
@@ -142,7 +158,10 @@ void version_store_write(struct version_store *store, struct version *version, u
     version->written |= bytes;
     version->settled |= bytes;
     version->deferred &= ~bytes;
-    refresh_from(store, version->next_in_bucket, version->granule, VIOLATION_STORE, site);
+    if (version->next_in_bucket)
+        refresh_from(store, version->next_in_bucket,
+                     (struct change){version->granule, .cause = VIOLATION_STORE, .site = site},
+                     &version->data, bytes);
 }
 
 void version_store_written(struct version_store *store, uint64_t address, uint64_t size,
@@ -150,9 +169,16 @@ void version_store_written(struct version_store *store, uint64_t address, uint64
 {
     if (!store->live || !size)
         return;
-    uint64_t last = (address + size - 1) >> GRANULE_SHIFT;
-    for (uint64_t granule = address >> GRANULE_SHIFT; granule <= last; granule++)
-        refresh_from(store, *bucket_of(store, granule), granule, cause, site);
+    uint64_t last = address + size - 1;
+    for (; address <= last; address = (address | (GRANULE_BYTES - 1)) + 1) {
+        uint64_t granule = address >> GRANULE_SHIFT;
+        struct version *first = *bucket_of(store, granule);
+        uint64_t bytes = UINT64_MAX >> (GRANULE_BYTES - 1 - MIN(last - address, GRANULE_BYTES - 1));
+        if (first)
+            refresh_from(store, first, (struct change){granule, .cause = cause, .site = site},
+                         (const union granule_data *)committed(store, granule),
+                         bytes << address % GRANULE_BYTES);
+    }
 }
 
 void version_store_remapped(struct version_store *store, uint64_t address, uint64_t size)
@@ -202,7 +228,9 @@ void version_store_discard(struct version_store *store, struct version_set *set)
     while (set->versions) {
         const struct version *version = take_version(store, set);
         if (version->written)
-            refresh_from(store, version->next_in_bucket, version->granule,
-                         VIOLATION_SQUASHED_PRODUCER, SITE_UNKNOWN);
+            refresh_from(store, version->next_in_bucket,
+                         (struct change){version->granule, .cause = VIOLATION_SQUASHED_PRODUCER,
+                                         .site = SITE_UNKNOWN},
+                         &version->inherited, version->written);
     }
 }
