@@ -73,7 +73,7 @@ enum step_kind {
     STEP_CALL, /* as in PROBE_CALL */
     STEP_LOOP,
     STEP_RETURN, /* what follows the function */
-    STEP_NONE,   /* the producer of what a system call or an atomic operation waits for */
+    STEP_NONE,   /* the producer of what a system call waits for */
     STEP_KINDS
 };
 

@@ -51,7 +51,7 @@ static void add_unknown(GArray *all, struct step_effect step, struct effect effe
 }
 
 /* A library function that may only write the program's memory is one that may set errno. One that
- * may do anything is taken for input or output, which takes a lock. */
+ * may do anything is taken for a system call. */
 static void add_opaque_call(GArray *all, struct step_effect step, double length)
 {
     LLVMValueRef call = step.step.instruction;
@@ -99,7 +99,7 @@ static void add_instruction(const struct facts *facts, GArray *all, struct step_
     LLVMValueRef instruction = step.step.instruction;
     const struct function_facts *callee = callee_facts(facts, instruction);
     bool is_store = LLVMIsAStoreInst(instruction);
-    struct effect effect = {.kind = EFFECT_WAIT, .chance = 1, .origin = instruction};
+    struct effect effect = {.chance = 1, .origin = instruction};
     if (is_store || LLVMIsALoadInst(instruction)) {
         effect.kind = is_store ? EFFECT_WRITE : EFFECT_READ;
         effect.location = (struct location){LLVMGetOperand(instruction, is_store), instruction};
@@ -110,7 +110,9 @@ static void add_instruction(const struct facts *facts, GArray *all, struct step_
     } else if (ir_is_call(instruction) || LLVMIsAMemIntrinsic(instruction)) {
         add_opaque_call(all, step, facts_instruction_length(facts, instruction));
     } else if (keys_is_access(instruction)) {
-        add_to_step(all, step, effect);
+        effect.location.pointer = LLVMGetOperand(instruction, 0);
+        effect.is_fixed = true;
+        add_unknown(all, step, effect, 0, true, true);
     }
 }
 

@@ -7,7 +7,7 @@
 enum effect_kind {
     EFFECT_READ,
     EFFECT_WRITE,
-    EFFECT_WAIT, /* a system call or an atomic operation */
+    EFFECT_WAIT, /* a system call */
 };
 
 struct effect {

@@ -31,7 +31,7 @@ struct step {
 /* A value that one step stores, changing what was there, and another loads without having stored it
  * first. It belongs to the innermost scope that holds both. Values in registers are not listed. */
 struct dependence {
-    /* There is no producer, and no store: the consumer makes a system call or an atomic operation
+    /* There is no producer, and no store: the consumer makes a system call
      * at `first_load`, and so waits until its thread is the oldest. */
     bool is_wait;
     bool is_measured;

@@ -145,21 +145,6 @@ static void follow_flows(struct profiler *profiler, const struct op *op, struct 
         flows_load(&profiler->scopes.flows, &load, latest);
 }
 
-static void wait_at(struct profiler *profiler, uint64_t time, uint32_t pc)
-{
-    struct flow_access access = access_at(profiler, time, pc);
-    flows_wait(&profiler->scopes.flows, &access);
-}
-
-static bool is_atomic(const struct op *op)
-{
-    static const bool atomic[OP_CODES] = {
-#define ROW(name, mnemonic, bits, operands, unit, ...) [OP_##name] = (unit) == UNIT_ATOMIC,
-#include "isa/instructions.def"
-    };
-    return atomic[op->code];
-}
-
 void accesses_load(void *context, const struct op *op, uint64_t address, unsigned size)
 {
     struct profiler *profiler = context;
@@ -174,8 +159,6 @@ void accesses_load(void *context, const struct op *op, uint64_t address, unsigne
     struct shadow_line *line = shadow_line_at(page, address);
     if (line->touched != profiler->tick)
         touch_line(profiler, line);
-    if (G_UNLIKELY(is_atomic(op)))
-        wait_at(profiler, time_of(profiler, op), op->site);
     if (!page->cells)
         return;
     if (flows_want_load(&profiler->scopes.flows, time_of(profiler, op)))
@@ -228,7 +211,9 @@ void accesses_trap(void *context, struct core *core, const struct trap *trap)
         segments_serialise(&loop->analyzer->present->segments);
         count_dependence(profiler, (struct dependence_key){site, site, loop->header, true}, true);
     }
+    struct flow_access call = access_at(
+        profiler, core_instructions_so_far(core) - profiler->probe_instructions, trap->pc);
     if (trap->kind == TRAP_SYSTEM_CALL)
-        wait_at(profiler, core_instructions_so_far(core) - profiler->probe_instructions, trap->pc);
+        flows_wait(&profiler->scopes.flows, &call);
     chip_enter_process(profiler->chip, core, trap);
 }
