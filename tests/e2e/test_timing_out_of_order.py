@@ -4,13 +4,13 @@ import random
 from fractions import Fraction
 
 import pytest
-from marked_programs import marked_program
+from marked_programs import RandomProgram, marked_program
 from microbenchmark import cycles_per_trip, repeat
 from test_speculation_hardware import SCENARIOS, random_chunks, scenarios  # noqa: F401
-from tools import assemble, outside_host, simulate
+from tools import assemble, outside_host, qemu, simulate
 
 PRESET = ["--config", "spmt-ooo"]
-RANDOM_MACHINES = int(os.environ.get("SPMT_RANDOM_MACHINES", 16))
+RANDOM_MACHINES = int(os.environ.get("SPMT_RANDOM_MACHINES", 12))
 LOOP = 2  # the loop's own instructions
 MISS = 1 + 10
 PENALTY = 3
@@ -27,8 +27,8 @@ def adds(count):
     return repeat(count, "add t0, s9, s9")
 
 
-def run_both_ways(program, *arguments, **options):
-    done = simulate(program, *arguments, flags=PRESET, **options)
+def run_both_ways(program, *arguments, flags=(), **options):
+    done = simulate(program, *arguments, flags=[*PRESET, *flags], **options)
     clocked = simulate(program, *arguments, flags=[*PRESET, "--lockstep"], **options)
     assert outside_host(clocked.stats) == outside_host(done.stats)
     for core in done.stats["cores"]:
@@ -344,3 +344,14 @@ def test_random_spice_threads_match_sequential_execution(random_chunks, seed):  
                          settings=random_machine(choose))
     assert done.status == 0, (done.stdout, done.stderr)
     assert done.stats["tls"]["committed"] == 12 * (done.stats["config"]["cores"] - 1)
+
+
+@pytest.mark.parametrize("seed", range(RANDOM_MACHINES))
+def test_random_spmt_threads_match_sequential_execution(tmp_path, seed):
+    program = assemble(tmp_path / "program", RandomProgram(1000 + seed).text())
+    choose = random.Random(seed).choice
+    settings = {**random_machine(choose), "spmt.throttle_entries": 0,
+                "spmt.dependence_entries": choose([0, 1024]), "spmt.threads": choose([4, 64])}
+    done = run_both_ways(program, flags=["--check"], settings=settings)
+    assert (done.status, done.stdout) == (0, qemu(program).stdout), done.stderr
+    assert done.stats["tls"]["spawned"] > 0

@@ -1,4 +1,8 @@
-test('interconnect',
-  executable('test_interconnect', 'bench.cpp', 'test_interconnect.cpp',
-    dependencies: [cmocka, platform_dep]),
-  suite: 'systemc', env: {'SC_COPYRIGHT_MESSAGE': 'DISABLE'})
+bench = static_library('bench', 'bench.cpp', dependencies: [cmocka, platform_dep])
+
+foreach name : ['interconnect', 'shared_l1_module']
+  test(name,
+    executable('test_' + name, 'test_' + name + '.cpp', link_with: bench,
+      dependencies: [cmocka, platform_dep]),
+    suite: 'systemc', env: {'SC_COPYRIGHT_MESSAGE': 'DISABLE'})
+endforeach
