@@ -104,5 +104,6 @@ static inline void length_profile_add(struct length_profile *profile, uint64_t l
 struct scope_profile {
     struct length_profile lengths;
     uint64_t outermost_runs, outermost_instructions; /* inside no other run of the scope */
+    uint64_t squared_trips; /* over invocations, with one factor at most a million */
     uint64_t watched; /* the runs that the watched ones stand for; 0 if its flows are left out */
 };

@@ -60,9 +60,10 @@ static void describe_scope(GString *text, const struct facts *facts, const struc
     g_string_append(text, name_of(scope->function));
     if (scope->header)
         g_string_append_printf(text, ", loop at %u", line_of_loop(facts, scope->header));
-    g_string_append_printf(text, ": %s; runs %.0f, trips %.1f, length %.0f, share %.3f%s\n",
+    g_string_append_printf(text,
+                           ": %s; runs %.0f, trips %.1f, typical %.1f, length %.0f, share %.3f%s\n",
                            scope->is_measured ? "measured" : "estimated", scope->runs, scope->trips,
-                           scope->lengths.mean, scope->share,
+                           scope->typical_trips, scope->lengths.mean, scope->share,
                            scope->is_recursive ? "; recursive" : "");
     for (guint i = 0; i < scope->dependences->len; i++)
         describe_dependence(text, facts, &g_array_index(scope->dependences, struct dependence, i));

@@ -60,7 +60,10 @@ struct scope {
     bool is_recursive;         /* its function may call itself, directly or not */
     double runs;  /* in the whole run, recursive ones too; with a profile, 0 if not measured */
     double trips; /* for each invocation of a loop; 1 for a function */
-    double share; /* of the whole run that passes inside it */
+    /* The same, weighted by trips: what the invocation of a typical trip has. It is far more where
+     * a few long invocations do most of the work, as in recursion. */
+    double typical_trips;
+    double share;            /* of the whole run that passes inside it */
     double outermost_length; /* the mean of the runs that lie inside no other run of it */
     struct lengths lengths;  /* of one run */
     GArray *dependences;     /* of struct dependence */

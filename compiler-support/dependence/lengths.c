@@ -140,6 +140,7 @@ static void find_scope_length(const struct facts *facts, struct scope_facts *kno
 {
     struct scope *scope = &known->scope;
     const struct profiled_block *counts = profiled(facts, known->first);
+    scope->typical_trips = scope->trips;
     if (!counts || !counts->scope) {
         scope->lengths = always(sum_of_steps(facts, known));
         scope->outermost_length = scope->lengths.mean;
@@ -148,6 +149,7 @@ static void find_scope_length(const struct facts *facts, struct scope_facts *kno
     const struct scope_profile *profile = counts->scope;
     double tail = tail_call_length(facts, known);
     scope->lengths = measured(&profile->lengths);
+    scope->typical_trips = MAX(profile->squared_trips / MAX(scope->runs, 1), scope->trips);
     scope->is_recursive |= profile->outermost_instructions < profile->lengths.instructions;
     scope->outermost_length =
         tail + (double)profile->outermost_instructions / MAX(profile->outermost_runs, 1);

@@ -41,6 +41,8 @@ bool reader_scope_row(const struct reader *reader, struct profiled_block *block)
     return get_lengths(reader, &scope->lengths) &&
            reader_get_count(reader, "outermost_runs", &scope->outermost_runs) &&
            reader_get_count(reader, "outermost_instructions", &scope->outermost_instructions) &&
+           (!json_object_get(reader->row, "squared_trips") ||
+            reader_get_count(reader, "squared_trips", &scope->squared_trips)) &&
            reader_get_count(reader, "watched", &scope->watched);
 }
 

@@ -140,6 +140,15 @@ static unsigned *next_ways(const struct search *search)
     return ways ? ways : most_promising(search);
 }
 
+static guint count_differences(const struct search *search, const struct outcome *first,
+                               const struct outcome *second)
+{
+    guint count = 0;
+    for (guint i = 0; i < search->candidates->len; i++)
+        count += first->ways[i] != second->ways[i];
+    return count;
+}
+
 /* The run most like `chosen` of those that decided otherwise on having the candidate; or NULL. */
 static const struct outcome *contrast(const struct search *search, const struct outcome *chosen,
                                       guint index)
@@ -148,9 +157,7 @@ static const struct outcome *contrast(const struct search *search, const struct 
     guint least = G_MAXUINT;
     for (guint i = 0; i < search->outcomes->len; i++) {
         const struct outcome *other = outcome_at(search, i);
-        guint differences = 0;
-        for (guint k = 0; k < search->candidates->len; k++)
-            differences += other->ways[k] != chosen->ways[k];
+        guint differences = count_differences(search, other, chosen);
         if (!other->ways[index] != !chosen->ways[index] && differences < least) {
             found = other;
             least = differences;
@@ -184,8 +191,8 @@ static char *reason_for(const struct search *search, const struct outcome *chose
     GString *text =
         g_string_new(chosen->ways[index] ? "kept by the trials: " : "pruned by a trial: ");
     describe_threads(text, chosen->ways[index] ? chosen : other, index);
-    if (isfinite(other->cycles))
-        g_string_append_printf(text, "; the nearest build %s it took %+.1f%% cycles",
+    if (isfinite(other->cycles) && count_differences(search, other, chosen) == 1)
+        g_string_append_printf(text, "; %s it, the run took %+.1f%% cycles",
                                chosen->ways[index] ? "without" : "with",
                                100 * (other->cycles / chosen->cycles - 1));
     return g_string_free(text, false);

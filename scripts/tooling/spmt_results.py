@@ -1,20 +1,15 @@
-"""Repeats the SpMT paper's experiments on the workloads, and prints their tables. When no workload
-is named, it also writes them between the markers of docs/spmt.md. Builds and runs are kept in the
-build folder's results/, and are repeated only when something that they depend on has changed."""
-import argparse
-import os
+"""Repeats the SpMT paper's experiments on the workloads, and prints their tables."""
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from statistics import fmean, geometric_mean
 
 from cache import Cache
-from tables import heading, opening, replace_table, row
-from workloads import (FOLDER, Statistics, Workload, all_workloads, miss_rate, named_workloads,
-                       training_option)
+from results import make_tables
+from tables import heading, row
+from workloads import Statistics, Workload, miss_rate, training_option
 
-PAGE = FOLDER.parent / "docs" / "spmt.md"
 OUT_OF_ORDER, IN_ORDER = "spmt-ooo", "itanium2-cmp"
 PRESETS = (OUT_OF_ORDER, IN_ORDER)
 KINDS = ("speculative", "independent", "loop")
@@ -188,43 +183,12 @@ def lay_out(table: Table, rows: dict[str, Cells]) -> str:
     return "\n".join(lines)
 
 
-def measure(table: Table, subjects: list[Subject], jobs: int) -> dict[str, Cells]:
-    """Workloads share no build or run, so each can have a core."""
-    chosen = [each for each in subjects if bool(each.workload.roi) == table.has_regions]
-    with ThreadPoolExecutor(jobs) as pool:
-        return dict(zip((each.workload.name for each in chosen), pool.map(table.measure, chosen)))
-
-
-def write_page(name: str, text: str) -> None:
-    page = replace_table(PAGE.read_text(), name, text) if PAGE.exists() else None
-    if page is None:
-        print(f"{PAGE} has no {opening(name)}, so it is left as it was", file=sys.stderr)
-    else:
-        PAGE.write_text(page)
-
-
-def main() -> None:
-    workloads = {name: each for name, each in all_workloads().items() if each.scheme == "spmt"}
-    parser = argparse.ArgumentParser(prog="scripts/spmt-results", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help="default: all")
-    parser.add_argument("--table", action="append", choices=TABLES,
-                        help="may be repeated; default: all")
-    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), metavar="N",
-                        help="default: one for each core")
-    chosen = parser.parse_args()
-    if chosen.jobs < 1:
-        parser.error("--jobs must be at least 1")
-    cache = Cache()
-    subjects = [Subject(each, cache) for each in named_workloads(parser, workloads, chosen.names)]
-    for name in chosen.table or TABLES:
-        rows = measure(TABLES[name], subjects, chosen.jobs)
-        if not rows:
-            continue
-        text = lay_out(TABLES[name], rows)
-        print(f"{name}\n\n{text}\n", flush=True)
-        if not chosen.names:
-            write_page(name, text)
+def tabulate(name: str, workloads: list[Workload], cache: Cache, pool: Executor) -> str | None:
+    table = TABLES[name]
+    chosen = [each for each in workloads if bool(each.roi) == table.has_regions]
+    rows = pool.map(lambda each: (each.name, table.measure(Subject(each, cache))), chosen)
+    return lay_out(table, dict(rows)) if chosen else None
 
 
 if __name__ == "__main__":
-    main()
+    make_tables("spmt", __doc__, "spmt.md", list(TABLES), tabulate)

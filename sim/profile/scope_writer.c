@@ -56,6 +56,7 @@ static void write_lengths(const struct writer *writer, uint32_t block)
     set_lengths(row, &scope->lengths);
     writer_set_count(row, "outermost_runs", scope->outermost_runs);
     writer_set_count(row, "outermost_instructions", scope->outermost_instructions);
+    writer_set_count(row, "squared_trips", scope->squared_trips);
     writer_set_count(row, "watched", has_flows(writer, record->scope) ? scope->watched : 0);
 }
 

@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    KEPT_STEPS = 256,      /* of each scope, at least */
+    KEPT_STEPS = 256, /* of each scope, at least */
+    MOST_TRIPS = 1000000,
     SAMPLING_SCALE = 1024, /* after N runs, about SAMPLING_SCALE / N of them are watched */
 };
 
@@ -82,6 +83,8 @@ void scopes_unwind(struct scopes *scopes, guint depth, const struct position *po
                                position->stack_pointer);
         else if (scope->is_watched)
             flows_end_watch(&scopes->flows);
+        scope->record->profile.squared_trips +=
+            (uint64_t)scope->trip * MIN(scope->trip, MOST_TRIPS);
         scope->record->depth--;
         scopes->flows.history_length = scope->first_step;
     }
