@@ -139,7 +139,7 @@ void basic_block_read(struct basic_block *block, const struct code_reader *code,
         if (next.opcode == OP_UNFETCHABLE && block->count)
             return;
         struct multiply_steps steps = {0};
-        if (next.opcode == OP_MUL || next.opcode == OP_MULW)
+        if ((next.opcode == OP_MUL || next.opcode == OP_MULW) && !model->is_unbundled)
             steps = multiply_steps_for(block, &next, code, model);
         unsigned run = predicated_run(&next, block->end, code, model);
 

@@ -127,6 +127,8 @@ bool bundler_fits(const struct bundler *bundler, const struct demand *demand)
 {
     if (!ports_suffice(&bundler->model, demand))
         return false;
+    if (bundler->model.is_unbundled)
+        return true;
     for (unsigned i = 0; i < bundler->shape_count; i++) {
         const struct group_shape *shape = &bundler->shapes[i];
         if (shape->from == AT_BOUNDARY && shape->to == AT_BOUNDARY && shape_holds(shape, demand))

@@ -12,13 +12,15 @@
 
 /* Blocks. `rd` becomes COPROC_DONE or a cause, after the results have been written. */
 #define COPROC_LAUNCH(rd, descriptor) ".insn r 0x0b, 2, 0, " rd ", " descriptor ", x0"
-/* Ends the thread. Only the coprocessor has it. */
+/* Ends the thread. Only the coprocessor has it; a short branch over it is predicated. */
 #define COPROC_ABORT(cause) ".insn r 0x0b, 2, 1, x0, " cause ", x0"
 /* Counts an activation that a precondition aborted before its launch, or with COPROC_SKIPPED a
  * visit that was no activation: the thread has backed off, or has too little to do. */
 #define COPROC_REFUSE(cause) ".insn r 0x0b, 2, 2, x0, " cause ", x0"
 /* The bytes of local memory. */
 #define COPROC_SIZE(rd) ".insn r 0x0b, 2, 3, " rd ", x0, x0"
+/* An 8-byte load by the main processor, which gives 0 where `ld` would fault. */
+#define COPROC_PEEK(rd, address) ".insn r 0x0b, 2, 4, " rd ", " address ", x0"
 
 enum coproc_cause {
     COPROC_DONE = 0,
@@ -28,12 +30,13 @@ enum coproc_cause {
     COPROC_CAUSES
 };
 
-enum { COPROC_DESCRIPTOR_FORMAT = 1, COPROC_MOST_SEGMENTS = 64, COPROC_MOST_REGISTERS = 8 };
+enum { COPROC_DESCRIPTOR_FORMAT = 1, COPROC_MOST_SEGMENTS = 128, COPROC_MOST_REGISTERS = 8 };
 
 enum coproc_access {
-    COPROC_COPY_IN = 1,
+    COPROC_COPY_IN = 1,  /* what lies in unreadable pages stays undefined */
     COPROC_WRITABLE = 2, /* the bytes that the thread wrote are copied back, if it succeeds */
     COPROC_SCRATCH = 4,  /* writable, and never copied back */
+    COPROC_RUNTIME = 8,  /* none of the program's own data, so --check leaves it out */
 };
 
 /* Segments may be empty, and have any alignment and order. They may not overlap in local memory.

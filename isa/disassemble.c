@@ -80,7 +80,7 @@ static void append_operation(GString *text, const struct basic_block *block,
                                instruction_rows[instruction->opcode].mnemonic + 1,
                                predicate_number(schedule, index), register_names[instruction->rs1],
                                register_names[instruction->rs2]);
-    } else if (operation->unit == UNIT_BRANCH) {
+    } else if (operation->unit == UNIT_BRANCH && operation->predicate != NO_PRODUCER) {
         g_string_append_printf(text, "br 0x%" PRIx64, at->pc + instruction->immediate);
     } else {
         if (operation->role == ROLE_PART)
@@ -118,12 +118,26 @@ static void append_template(GString *text, const struct group_shape *shape, size
         g_string_append_printf(text, "  %-5s", with_inner_stop[shape->to]);
 }
 
+static void append_unbundled(GString *text, const struct basic_block *block,
+                             const struct schedule *schedule, const struct issue_group *group)
+{
+    for (unsigned i = 0; i < group->count; i++) {
+        g_string_append_printf(text, "%10u ", group->cycle);
+        append_operation(text, block, schedule, group->operations[i]);
+        g_string_append_c(text, '\n');
+    }
+}
+
 void disassemble_block(GString *text, const struct basic_block *block,
                        const struct schedule *schedule)
 {
     unsigned slots_shown = 0;
     for (unsigned g = 0; g < schedule->group_count; g++) {
         const struct issue_group *group = &schedule->groups[g];
+        if (!group->shape) {
+            append_unbundled(text, block, schedule, group);
+            continue;
+        }
         const char *slots = group->shape->slots;
         uint8_t occupant[GROUP_MAX_SLOTS];
         assign_slots(schedule, group, occupant);

@@ -14,6 +14,7 @@ enum {
     REG_A0 = 10,
     REG_A7 = 17,
     REG_F0 = 32,
+    REG_FA0 = 42,
     REG_COUNT = 64,
     REG_SINK = REG_COUNT, /* takes the writes to x0 */
 };

@@ -76,11 +76,13 @@ static void add_multiply_steps(struct schedule *schedule, unsigned index,
 }
 
 static void add_instruction(struct schedule *schedule, unsigned index,
-                            const struct block_instruction *at)
+                            const struct block_instruction *at, const struct core_model *model)
 {
     const struct instruction *instruction = &at->instruction;
     enum unit unit = instruction_unit(instruction);
-    if (at->steps.count) {
+    if (model->is_unbundled && !at->predicates) {
+        add_reader(schedule, index, instruction, unit, ROLE_WHOLE);
+    } else if (at->steps.count) {
         add_multiply_steps(schedule, index, &at->steps);
     } else if (unit == UNIT_BRANCH) {
         unsigned compare = schedule->operation_count;
@@ -97,7 +99,8 @@ static void add_instruction(struct schedule *schedule, unsigned index,
     }
 }
 
-static void build_operations(struct schedule *schedule, const struct basic_block *block)
+static void build_operations(struct schedule *schedule, const struct basic_block *block,
+                             const struct core_model *model)
 {
     schedule->operation_count = 0;
     memset(schedule->last_writer, NO_PRODUCER, sizeof schedule->last_writer);
@@ -105,7 +108,7 @@ static void build_operations(struct schedule *schedule, const struct basic_block
     unsigned predicated = 0;
     for (unsigned i = 0; i < block->count; i++) {
         const struct block_instruction *at = &block->at[i];
-        add_instruction(schedule, i, at);
+        add_instruction(schedule, i, at, model);
         unsigned last = schedule->operation_count - 1;
         unsigned rd = at->instruction.rd;
         if (predicated) {
@@ -149,6 +152,13 @@ static void raise_to(unsigned *value, unsigned least)
         *value = least;
 }
 
+/* Such a load follows the last ordered operation, and the next one follows it. */
+static bool is_free_load(const struct list_scheduler *list, unsigned index)
+{
+    enum unit unit = list->schedule->operations[index].unit;
+    return list->bundler->model.loads_pass_loads && (unit == UNIT_LOAD || unit == UNIT_FLOAT_LOAD);
+}
+
 static void prepare(struct list_scheduler *list)
 {
     const struct schedule *schedule = list->schedule;
@@ -163,13 +173,18 @@ static void prepare(struct list_scheduler *list)
         list->unplaced += !closes_block(operation);
         if (unit_is_ordered(operation->unit)) {
             list->ordered_after[i] = last_ordered;
-            last_ordered = i;
+            last_ordered = is_free_load(list, i) ? last_ordered : i;
         }
         if (operation->unit == UNIT_COUNTER)
             last_counter = i;
     }
+    unsigned ordered_height = 0;
     for (unsigned i = schedule->operation_count; i-- > 0;) {
         const struct operation *operation = &schedule->operations[i];
+        if (is_free_load(list, i))
+            raise_to(&list->height[i], ordered_height);
+        else if (unit_is_ordered(operation->unit))
+            ordered_height = list->height[i];
         if (list->ordered_after[i] != NO_PRODUCER)
             raise_to(&list->height[list->ordered_after[i]], list->height[i]);
         for (unsigned s = 0; s < operation->source_count; s++) {
@@ -190,6 +205,11 @@ static unsigned earliest_cycle(const struct list_scheduler *list, unsigned index
     unsigned earliest = 0;
     if (list->ordered_after[index] != NO_PRODUCER)
         earliest = list->cycle_of[list->ordered_after[index]];
+    if (list->bundler->model.loads_pass_loads && unit_is_ordered(operation->unit) &&
+        !is_free_load(list, index)) {
+        for (unsigned before = index; before-- > 0 && before != list->ordered_after[index];)
+            raise_to(&earliest, is_free_load(list, before) ? list->cycle_of[before] : 0);
+    }
     for (unsigned before = 0; operation->unit == UNIT_COUNTER && before < index; before++)
         raise_to(&earliest, list->cycle_of[before]);
     for (unsigned s = 0; s < operation->source_count; s++) {
@@ -278,7 +298,7 @@ static bool fill_group(struct list_scheduler *list, unsigned cycle)
 void schedule_block(struct schedule *schedule, const struct basic_block *block,
                     const struct bundler *bundler)
 {
-    build_operations(schedule, block);
+    build_operations(schedule, block, &bundler->model);
 
     struct list_scheduler list;
     list.schedule = schedule;
@@ -287,6 +307,9 @@ void schedule_block(struct schedule *schedule, const struct basic_block *block,
     schedule->group_count = 0;
     for (unsigned cycle = 0; !fill_group(&list, cycle); cycle++) {
     }
+    schedule->bundle_count = 0;
+    if (bundler->model.is_unbundled)
+        return;
 
     const struct group_shape *shapes[BLOCK_MAX_OPERATIONS];
     schedule->bundle_count = bundler_pack(bundler, list.demands, schedule->group_count, shapes);

@@ -1,7 +1,8 @@
 /* Static scheduling of a block into issue groups, as an Itanium compiler would do it.
  *
  * Registers are taken to be renamed, so only true dependences order operations. Whatever can fault
- * or be seen from outside keeps its program order, which keeps faults precise. */
+ * or be seen from outside keeps its program order, which keeps faults precise; on the
+ * coprocessor, loads may pass one another. */
 #pragma once
 
 #include "isa/basic_block.h"
@@ -37,7 +38,7 @@ struct issue_group {
     unsigned cycle; /* from the block's start, if every load hits and every live-in is ready */
     uint8_t count;
     uint8_t operations[GROUP_MAX_SLOTS];
-    const struct group_shape *shape;
+    const struct group_shape *shape; /* NULL if the core is unbundled */
 };
 
 struct schedule {

@@ -18,6 +18,8 @@ enum bus_command {
     BUS_CLAIM,             /* a commit takes the only copy of a line that its thread wrote */
     BUS_WRITE_BACK,
     BUS_MESSAGE,
+    BUS_DMA_READ,  /* takes bytes from any cache that has them, and changes no state */
+    BUS_DMA_WRITE, /* puts bytes in L3, and removes every other copy of their line */
 };
 
 /* What one core tells others. The bus does not look inside. */
@@ -37,6 +39,8 @@ struct bus_request {
             uint64_t address;
             uint64_t order; /* of the asking thread; 0 outside speculation */
             unsigned miss;
+            uint16_t burst_bytes; /* of the DMA engine, from its first byte to its last */
+            bool whole_line;      /* it leaves none out */
 
             /* Gathered as the caches snoop it. The source snoops last. */
             uint8_t holders, writers; /* valid and writable copies before the request */
@@ -61,6 +65,11 @@ struct bus_port {
 static inline bool bus_request_expects_line(const struct bus_request *request)
 {
     return request->command <= BUS_SPECULATIVE_WRITE;
+}
+
+static inline bool bus_request_is_burst(const struct bus_request *request)
+{
+    return request->command >= BUS_DMA_READ;
 }
 
 /* The single-writer rule. With data held once, breaking it would show only as wrong timing. */

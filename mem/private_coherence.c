@@ -60,6 +60,7 @@ static const struct reaction {
     [BUS_WRITE] = {false, false, false},
     [BUS_SPECULATIVE_WRITE] = {true, false, true},
     [BUS_CLAIM] = {false, false, false},
+    [BUS_DMA_WRITE] = {false, false, true},
 };
 
 /* Whether threads up to the asking one have versions of the line here. Notes any younger ones. */
@@ -136,6 +137,15 @@ static void snoop_own(struct private_caches *caches, struct cache_line *line,
     cache_cool(&caches->l2, line);
 }
 
+static void supply_burst(const struct private_caches *caches, const struct cache_line *line,
+                         struct bus_request *request)
+{
+    if (line->state == INVALID || caches->misses[line->miss].awaits_data)
+        return;
+    request->supplied = true;
+    request->supplying_core = caches->core;
+}
+
 void private_caches_snoop(struct private_caches *caches, struct bus_request *request)
 {
     struct cache_line *line = cache_find(&caches->l2, request->address);
@@ -145,6 +155,8 @@ void private_caches_snoop(struct private_caches *caches, struct bus_request *req
     request->writers += private_is_only_copy(line);
     if (request->source == caches->core)
         snoop_own(caches, line, request);
+    else if (request->command == BUS_DMA_READ)
+        supply_burst(caches, line, request);
     else
         snoop_other(caches, line, request);
 }

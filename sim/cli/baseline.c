@@ -2,6 +2,7 @@
 
 #include "sim/process/journal.h"
 #include "sim/stats/comparison.h"
+#include "sim/stats/coprocessor_threads.h"
 
 #include <glib-unix.h>
 #include <sys/prctl.h>
@@ -103,5 +104,6 @@ bool baseline_finish(struct baseline *baseline, json_t *statistics, GError **err
         json_array_append_new(differences, json_string("exit status"));
     json_object_set_new(statistics, "baseline",
                         comparison_of(statistics, diverged ? NULL : theirs, differences));
+    coprocessor_threads_compare(statistics);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "sim/cli/baseline.h"
 #include "sim/cli/output_file.h"
 #include "sim/code/listing.h"
+#include "sim/coproc/instruction_memory.h"
 #include "sim/stats/statistics.h"
 #include "sim/stats/summary.h"
 
@@ -19,12 +20,26 @@ static int print(char *owned_text, GError **error)
     return STATUS_SIMULATOR_ERROR;
 }
 
+static char *listings_of(struct chip *chip, const struct function_symbol *function)
+{
+    g_autofree char *on_core = listing_of_function(&chip->code.code, &chip->code.bundler, function);
+    if (!chip->config.coproc_enabled)
+        return g_steal_pointer(&on_core);
+    struct code_image *image =
+        code_image_new(chip, (struct address_range){function->address, function->size});
+    g_autofree char *on_coprocessor =
+        listing_of_function(&image->cache.code, &image->cache.bundler, function);
+    code_image_free(image);
+    return g_strconcat("on the main processor, ", on_core, "\non the coprocessor, ", on_coprocessor,
+                       NULL);
+}
+
 static int disassemble(struct chip *chip, const struct options *options, GError **error)
 {
     const struct function_symbol *function =
         program_function_named(chip->program, options->disassemble);
     if (function)
-        return print(listing_of_function(&chip->code.code, &chip->code.bundler, function), error);
+        return print(listings_of(chip, function), error);
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                 "%s has no function named %s; it may have been inlined", options->command[0],
                 options->disassemble);
@@ -50,13 +65,28 @@ static bool check_outputs(const struct simulation *simulation, GError **error)
     return true;
 }
 
+/* What the machine has instead of what a marker needs; NULL if it needs nothing more. */
+static const char *missing_hardware(const struct chip *chip, const struct marker *marker)
+{
+    unsigned count;
+    if ((marker->kind != MARKER_GATE && marker->kind != MARKER_SPAWN) || !chip->timed || chip->spmt)
+        return NULL;
+    if (program_regions(chip->program, &count)[marker->region].scheme == SCHEME_COPROC)
+        return chip->coprocessor ? NULL : "no coprocessor (--config soc-coproc has one)";
+    if (chip->gate_core)
+        return NULL;
+    return chip->speculates ? "one core" : "no speculation hardware";
+}
+
 static void notice_missing_hardware(const struct chip *chip)
 {
-    bool speculates = program_has_marker(chip->program, MARKER_GATE) ||
-                      program_has_marker(chip->program, MARKER_SPAWN);
-    if (speculates && chip->timed && !chip->gate_core && !chip->spmt)
-        fprintf(stderr, "spmtsim: this machine has %s, so the program runs sequentially\n",
-                chip->speculates ? "one core" : "no speculation hardware");
+    unsigned count;
+    const struct marker *markers = program_markers(chip->program, &count);
+    const char *has = NULL;
+    for (unsigned i = 0; i < count && !has; i++)
+        has = missing_hardware(chip, &markers[i]);
+    if (has)
+        fprintf(stderr, "spmtsim: this machine has %s, so the program runs sequentially\n", has);
 }
 
 static void complain(char *owned_text)

@@ -25,7 +25,8 @@ struct op {
     uint8_t rd, rs1, rs2;
     /* For a branch, its predictor entry; for a skip, its length; for floating point, the rounding
      * mode; for a region's marker, the region; for a spawn, its marker's index; for a join or
-     * cancel, its point; for a CSR, its number, and above that its immediate. */
+     * cancel, its point; for a gate, its region if that is the coprocessor's, and else
+     * SPECULATION_GATE; for a CSR, its number, and above that its immediate. */
     int32_t immediate;
     union {
         uint64_t constant;  /* lui and auipc */
@@ -42,7 +43,7 @@ struct op {
     };
 };
 
-enum { CSR_NUMBER_BITS = 12, BLOCK_MAX_EXITS = 4, NO_GROUP = 255 };
+enum { CSR_NUMBER_BITS = 12, BLOCK_MAX_EXITS = 4, NO_GROUP = 255, SPECULATION_GATE = -1 };
 
 /* The scoreboard's stamps. A load's is set only if it is later than its schedule. */
 enum {
@@ -77,6 +78,7 @@ struct block_timing {
     uint8_t group_count, load_count;
     uint8_t result_count;
     uint16_t operations, bundles;
+    uint16_t fetch_bytes; /* from bundle_address on */
     /* By group, and then one for NO_GROUP. The inner ones leave out the live-ins. */
     struct wait *waits, *inner_waits;
     struct result *results; /* the late ones first */

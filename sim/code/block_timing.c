@@ -32,7 +32,8 @@ static void time_operations(struct builder *builder)
             op->load = block->timing.load_count++;
             builder->load_time[i] = TIME_OF_LOAD + op->load;
         }
-        if (unit_is_ordered(operation->unit) || operation->unit == UNIT_SYSTEM) {
+        if (unit_is_ordered(operation->unit) || operation->unit == UNIT_SYSTEM ||
+            op->code == OP_COPROC_ABORT) {
             group = operation->group;
             block->takes_turns |= operation->predicate == NO_PRODUCER;
         } else if (unit_slot(operation->unit) != SLOT_F) {
@@ -143,6 +144,8 @@ void block_timing_build(struct block *block, const struct schedule *schedule,
     block->stall_cycles = block->cycles - schedule->group_count;
     block->timing.group_count = schedule->group_count;
     block->timing.bundles = schedule->bundle_count;
+    block->timing.fetch_bytes =
+        model->is_unbundled ? block->end - block->pc : schedule->bundle_count * BUNDLE_BYTES;
     block->timing.operations = schedule->operation_count;
 
     struct builder builder;

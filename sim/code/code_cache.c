@@ -3,7 +3,8 @@
 #include "isa/semantics.h"
 #include "sim/code/block_timing.h"
 
-/* Bundles lie in the order of their first use, above all of the guest's data. */
+/* Bundles lie in the order of their first use, above all of the guest's data. Unbundled code lies
+ * there too, as it does in the program. */
 #define FIRST_BUNDLE SPACE_SIZE
 
 static void free_block(void *pointer)
@@ -58,6 +59,13 @@ static bool is_float(enum opcode opcode)
     return floats[opcode];
 }
 
+static int32_t gate_operand(const struct program *program, uint64_t pc)
+{
+    unsigned count, region = program_marker_at(program, pc)->region;
+    return program_regions(program, &count)[region].scheme == SCHEME_COPROC ? (int32_t)region
+                                                                            : SPECULATION_GATE;
+}
+
 static void lower_exit(const struct code_cache *cache, struct block *block, struct op *op,
                        const struct block_instruction *at)
 {
@@ -65,6 +73,8 @@ static void lower_exit(const struct code_cache *cache, struct block *block, stru
     block->exit_pcs[block->ops + block->count - op] = at->pc + at->instruction.immediate;
     if (instruction_unit(&at->instruction) == UNIT_BRANCH)
         op->immediate = at->pc / 2 & cache->history_mask;
+    if (op->code == OP_GATE)
+        op->immediate = gate_operand(cache->code.program, at->pc);
     if (op->code == OP_JALR && op->rd == REG_SINK && is_link_register(op->rs1))
         op->code = OP_RETURN;
 }
@@ -100,6 +110,8 @@ static void lower(const struct code_cache *cache, struct block *block, struct op
 /* A flush is the simulator's own business, so code that is translated again stays in the caches. */
 static uint64_t place_bundles(struct code_cache *cache, uint64_t pc, uint64_t size)
 {
+    if (cache->bundler.model.is_unbundled)
+        return FIRST_BUNDLE + pc;
     const struct address_range *old = g_hash_table_lookup(cache->old_bundles, GSIZE_TO_POINTER(pc));
     if (old && size <= old->size)
         return old->address;
@@ -143,7 +155,7 @@ static struct block *build_block(struct code_cache *cache, const struct basic_bl
         schedule_block(&schedule, source, &cache->bundler);
         block_timing_build(block, &schedule, &cache->bundler.model);
         block->registers = register_use_of(source);
-        block->bundle_address = place_bundles(cache, pc, schedule.bundle_count * BUNDLE_BYTES);
+        block->bundle_address = place_bundles(cache, pc, block->timing.fetch_bytes);
     }
     if (cache->entries)
         watch_boundaries(cache, block, source);
@@ -199,7 +211,7 @@ static void unlink_exits(struct block *block)
 
 static void outdate(struct code_cache *cache, struct block *block)
 {
-    struct address_range bundles = {block->bundle_address, block->timing.bundles * BUNDLE_BYTES};
+    struct address_range bundles = {block->bundle_address, block->timing.fetch_bytes};
     g_hash_table_insert(cache->old_bundles, GSIZE_TO_POINTER(block->pc),
                         g_memdup2(&bundles, sizeof bundles));
     g_ptr_array_add(cache->outdated, block);

@@ -2,7 +2,8 @@
 
 static bool read_half(const struct guest_code *code, uint64_t address, uint16_t *half)
 {
-    if (address % 2 || !address_space_page_has(code->space, address, PAGE_EXECUTE))
+    if (address % 2 || !address_space_page_has(code->space, address, PAGE_EXECUTE) ||
+        (code->subset && address - code->subset->range.address >= code->subset->range.size))
         return false;
     memcpy(half, code->space->base + address, sizeof *half);
     return true;
@@ -43,6 +44,18 @@ static struct instruction marker_instruction(const struct program *program,
     };
 }
 
+/* Loads, stores and moves need only the registers, and so does saving them across a call. */
+static bool subset_lacks(const struct code_subset *subset, enum opcode opcode)
+{
+    if ((opcode >= OP_FSGNJ_S && opcode <= OP_FSGNJX_S) ||
+        (opcode >= OP_FSGNJ_D && opcode <= OP_FSGNJX_D))
+        return false;
+    bool converts = opcode == OP_FCVT_S_D || opcode == OP_FCVT_D_S;
+    bool is_single = converts || (opcode >= OP_FMADD_S && opcode <= OP_FCVT_S_LU);
+    bool is_double = converts || (opcode >= OP_FMADD_D && opcode <= OP_FCVT_D_LU);
+    return (is_single && !subset->has_single) || (is_double && !subset->has_double);
+}
+
 static struct instruction instruction_at(void *context, uint64_t pc)
 {
     const struct guest_code *code = context;
@@ -52,7 +65,11 @@ static struct instruction instruction_at(void *context, uint64_t pc)
         return (struct instruction){.opcode = OP_UNFETCHABLE, .length = 2, .rd = REG_SINK};
 
     struct instruction instruction = instruction_decode((uint32_t)high << 16 | low);
-    bool is_hint = instruction.opcode == OP_SLTI && instruction.rd == REG_SINK;
+    if (code->subset ? subset_lacks(code->subset, instruction.opcode)
+                     : instruction.opcode == OP_COPROC_ABORT)
+        return (struct instruction){
+            .opcode = OP_ILLEGAL, .length = instruction.length, .rd = REG_SINK};
+    bool is_hint = !code->subset && instruction.opcode == OP_SLTI && instruction.rd == REG_SINK;
     const struct marker *marker = is_hint ? program_marker_at(code->program, pc) : NULL;
     if (marker && marker->kind >= MARKER_ROI_BEGIN) {
         instruction.opcode = code->reads_roi_marks ? OP_BOUNDARY : OP_SLTI;

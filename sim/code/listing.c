@@ -36,8 +36,10 @@ static void list_block(GString *text, struct guest_code *code, const struct bund
     schedule_block(&schedule, &block, bundler);
 
     struct source_line source = program_source_line(code->program, pc);
-    g_string_append_printf(text, "\nblock 0x%" PRIx64 ": instructions %u, bundles %u, cycles %u",
-                           pc, block.count, schedule.bundle_count,
+    g_string_append_printf(text, "\nblock 0x%" PRIx64 ": instructions %u", pc, block.count);
+    if (!bundler->model.is_unbundled)
+        g_string_append_printf(text, ", bundles %u", schedule.bundle_count);
+    g_string_append_printf(text, ", cycles %u",
                            schedule.groups[schedule.group_count - 1].cycle + 1);
     if (source.file)
         g_string_append_printf(text, " (%s:%u)", source.file, source.line);

@@ -67,6 +67,9 @@ static bool check_core(const struct config *config, GError **error)
     if (!out_of_order && config->l1d_shared)
         return config_fail(error, "an in-order core with a shared L1 is not modelled: "
                                   "l1d.shared needs core.model out-of-order, as in spmt-ooo");
+    if (out_of_order && config->coproc_enabled)
+        return config_fail(error, "a coprocessor without a bus is not modelled: "
+                                  "coproc.enabled needs core.model in-order, as in soc-coproc");
     return out_of_order || config->core_issue_width <= TWO_BUNDLES ||
            config_fail(error, "core.issue_width (%" PRIu64 ") must not exceed %d in order",
                        config->core_issue_width, TWO_BUNDLES);

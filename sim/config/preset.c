@@ -38,12 +38,24 @@ static const char *const spmt_ooo[] = {
     NULL,
 };
 
+/* The coprocessor paper fixes only the cost of a copy, which the dma keys have by default. */
+static const char *const soc_coproc[] = {
+    "cores=1",
+    "core.bundled=false",
+    "core.issue_width=1",
+    "latency.multiply=3",
+    "speculation.enabled=false",
+    "coproc.enabled=true",
+    NULL,
+};
+
 static const struct preset {
     const char *name;
     const char *const *changes; /* KEY=VALUE, against the defaults in keys.def */
 } presets[] = {
     {"itanium2-cmp", (const char *const[]){NULL}},
     {"spmt-ooo", spmt_ooo},
+    {"soc-coproc", soc_coproc},
 };
 
 static const struct preset *find_preset(const char *name)

@@ -1,5 +1,6 @@
 #include "sim/core/chip.h"
 
+#include "sim/coproc/coprocessor.h"
 #include "sim/core/interpreter.h"
 #include "sim/core/speculation.h"
 #include "sim/core/turns.h"
@@ -24,6 +25,8 @@ void chip_flush_code(struct chip *chip)
     for (unsigned id = 0; id < chip->config.cores; id++)
         running[id] = chip->cores[id].block;
     code_cache_flush(&chip->code, running, chip->config.cores);
+    if (chip->coprocessor)
+        chip->coprocessor->code.is_stale = true;
     tls_doom_all(&chip->tls, SQUASH_ENVIRONMENT);
 }
 
@@ -95,6 +98,9 @@ static void build_cores(struct chip *chip)
     chip->spmt = spmt_new(chip);
     if (chip->spmt)
         chip->gate_core = NULL;
+    else if (chip->timed && config->coproc_enabled)
+        chip->coprocessor = coprocessor_new(chip);
+    chip->coprocessor_region = chip->regions.count;
 }
 
 struct chip *chip_new(const struct chip_launch *launch, GError **error)
@@ -158,6 +164,7 @@ void chip_free(struct chip *chip)
     if (chip->config.l1d_shared)
         destroy_shared_memory(&chip->shared);
     spmt_free(chip->spmt);
+    g_clear_pointer(&chip->coprocessor, coprocessor_free);
     dependence_predictor_destroy(&chip->tls.dependences);
     free_arrivals(chip->spare_arrivals);
     g_free(chip->cores);
@@ -206,6 +213,8 @@ void chip_finish(struct chip *chip)
             speculation_squash(core, SQUASH_EXIT, chip->cycles);
         core_close_accounts(core, chip->cycles);
     }
+    if (chip->coprocessor)
+        coprocessor_close_accounts(chip->coprocessor, chip->cycles);
     region_clocks_stop(&chip->regions, chip->cycles, chip->main->hart.reg[REG_SP]);
 }
 
@@ -235,7 +244,7 @@ uint64_t chip_committed_instructions(const struct chip *chip)
 {
     if (chip->spmt)
         return spmt_instructions(chip->spmt);
-    uint64_t sum = 0;
+    uint64_t sum = chip->coprocessor ? coprocessor_instructions(chip->coprocessor) : 0;
     for (unsigned id = 0; id < chip->config.cores; id++) {
         const struct core *core = &chip->cores[id];
         sum += (core->thread->speculative ? core->speculation.executed

@@ -36,10 +36,12 @@ struct chip {
     struct address_space space;
     struct tls tls;
     struct core *cores;
-    struct core *gate_core; /* the one that takes gate markers, if any does */
-    struct core *main;      /* the one that has, or last had, the oldest thread */
-    struct spmt *spmt;      /* NULL unless the program has spawns and they are heeded */
-    struct core *acting;    /* whose turn it is */
+    struct core *gate_core;          /* the one that takes gate markers, if any does */
+    struct core *main;               /* the one that has, or last had, the oldest thread */
+    struct spmt *spmt;               /* NULL unless the program has spawns and they are heeded */
+    struct coprocessor *coprocessor; /* NULL unless the machine has one, and it may be used */
+    unsigned coprocessor_region;     /* of the last gate that led to it; regions.count at first */
+    struct core *acting;             /* whose turn it is */
     bool taking_turn;
     bool threads_have_started; /* another core, or speculation */
     bool timed;
@@ -88,9 +90,14 @@ void chip_run_functional_until(struct chip *chip, int64_t count);
 void chip_trap(struct chip *chip, struct core *core, const struct trap *trap);
 void chip_enter_process(struct chip *chip, struct core *core, const struct trap *trap);
 void chip_ring_alarm(struct chip *chip);
+/* Rings again for a timer that expired while the coprocessor was busy. */
+void chip_repeat_alarm(struct chip *chip);
 void chip_flush_code(struct chip *chip);
 void chip_stop(struct chip *chip, struct ending ending);
 void chip_request_bus(struct chip *chip, const struct bus_request *request, int64_t cycle);
+
+/* The platform will act in `cycle`, so no core may take that turn yet. */
+void chip_yield_at(struct chip *chip, int64_t cycle);
 
 /* Another core's next event has changed. */
 void chip_reschedule(struct chip *chip, struct core *core);

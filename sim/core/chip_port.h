@@ -5,11 +5,15 @@
 #include "mem/coherence.h"
 
 struct chip;
+struct coprocessor;
 struct shared_cache;
 
 /* `port` carries the requests of all cores; each names its source. A fast-forward warms `l3`.
  * With a shared L1, it carries that cache's reads and write-backs, and `l3` is NULL. */
 void chip_connect(struct chip *chip, struct bus_port port, struct shared_cache *l3);
+
+/* NULL if it has none. */
+struct coprocessor *chip_coprocessor(const struct chip *chip);
 
 /* Takes every turn before cycle `until`, or before the bus has to act on a request made meanwhile.
  * Returns the cycle of the next turn. */

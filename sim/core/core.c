@@ -17,6 +17,8 @@ void core_init(struct core *core, struct chip *chip, unsigned id)
 {
     core->chip = chip;
     core->id = id;
+    core->code = &chip->code;
+    core->floats_use_l1 = chip->model.core.is_unbundled;
     core->next = core->next_arrival = CYCLE_NEVER;
     core->waiting = USE_IDLE;
     core->thread = &chip->tls.threads[id];

@@ -93,6 +93,8 @@ struct core {
     struct chip *chip;
     unsigned id;
     bool out_of_order;
+    bool floats_use_l1;
+    struct code_cache *code;
 
     enum core_phase phase;
     struct block *block;
@@ -136,6 +138,8 @@ struct core {
     struct window window;
     bool has_former_work; /* its thread still has instructions in flight from before it came */
     uint64_t refused;     /* an address in the set of the shared L1 that last had no way for it */
+
+    struct local_memory *local; /* of a coprocessor, which has no caches */
 
     uint64_t times[TIMES];
     struct private_caches caches;

@@ -8,7 +8,7 @@ void front_end_find_block(struct core *core)
 {
     struct block **link = core->link;
     core->link = NULL;
-    core->block = link && *link ? *link : code_cache_block(&core->chip->code, core->hart.pc);
+    core->block = link && *link ? *link : code_cache_block(core->code, core->hart.pc);
     if (link)
         *link = core->block;
     core->op = core->block->ops;
@@ -18,7 +18,7 @@ void front_end_stop_at(struct core *core, uint64_t count)
 {
     if (core->block->count <= count - core->counts.executed)
         return;
-    core->block = code_cache_single(&core->chip->code, core->block->pc);
+    core->block = code_cache_single(core->code, core->block->pc);
     core->op = core->block->ops;
 }
 
@@ -32,7 +32,7 @@ static __attribute__((noinline)) bool fetch(struct core *core)
         core->fetched_to = block->bundle_address & -(uint64_t)cache_line_bytes(l1i);
         core->fetch_ready = 0;
     }
-    uint64_t end = block->bundle_address + block->timing.bundles * BUNDLE_BYTES;
+    uint64_t end = block->bundle_address + block->timing.fetch_bytes;
     for (uint64_t line = core->fetched_to; line < end; line += cache_line_bytes(l1i)) {
         uint64_t stamp = private_caches_fetch(&core->caches, line, core->now);
         if (stamp < STAMP_PENDING && line == core->fetched_to) {

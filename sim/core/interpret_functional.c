@@ -4,4 +4,5 @@
 #define WATCHED 0
 #define WARM 0
 #define OUT_OF_ORDER 0
+#define LOCAL 0
 #include "sim/core/interpreter_loop.h"

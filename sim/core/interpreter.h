@@ -12,3 +12,6 @@ void interpret_warming(struct core *core);
 void interpret_timed(struct core *core);        /* one core, not speculative */
 void interpret_parallel(struct core *core);     /* goes on with whichever core is next */
 void interpret_out_of_order(struct core *core); /* the same, for the other kind of core */
+/* A coprocessor, which takes no turns. It stops between blocks once past core->limit, or else in
+ * PHASE_RUNNING at an operation that it cannot do. */
+void interpret_local(struct core *core);

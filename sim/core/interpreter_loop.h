@@ -1,10 +1,11 @@
 /* The interpreter. Its includer defines INTERPRET, the function's name, and the switches
- * TIMED, PARALLEL, WATCHED, WARM and OUT_OF_ORDER.
+ * TIMED, PARALLEL, WATCHED, WARM, OUT_OF_ORDER and LOCAL.
  *
  * Each operation ends by jumping to the next one's handler. The handlers come from the rows of
  * instructions.def, and their macros use the loop's own variables: `core`, `reg`, `op` and
  * `slack`. What is here is only the case in which nothing misses and nothing is late. */
 #include "isa/semantics.h"
+#include "sim/coproc/local_memory.h"
 #include "sim/core/chip.h"
 #include "sim/core/front_end.h"
 #include "sim/core/interpreter.h"
@@ -28,6 +29,12 @@ ALWAYS_INLINE int64_t slack_of(const struct core *core)
 ALWAYS_INLINE bool yields(struct core *core, struct op *op, int64_t slack)
 {
     return op->cycle > slack && !core->careful && !scoreboard_take_turn(core, op);
+}
+
+ALWAYS_INLINE bool stop_at(struct core *core, struct op *op)
+{
+    core->op = op;
+    return false;
 }
 
 ALWAYS_INLINE bool load_out_of_order(struct core *core, struct op *op, const uint8_t *memory,
@@ -59,6 +66,9 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory,
                         unsigned size, bool past_l1, uint64_t *value)
 {
     uint64_t address = core->hart.reg[op->rs1] + op->immediate;
+    if (LOCAL)
+        return local_memory_load(core->local, address, size, value) || stop_at(core, op);
+    past_l1 = past_l1 && !core->floats_use_l1;
     if (!TIMED) {
         bool is_warm = WARM && !past_l1 && cache_is_hot(&core->caches.l1d, address, size);
         if (!is_warm && !core_check_access(core, op, address, size, PAGE_READ))
@@ -100,6 +110,8 @@ ALWAYS_INLINE bool store(struct core *core, struct op *op, uint8_t *memory, int6
 {
     uint64_t address = core->hart.reg[op->rs1] + op->immediate;
     uint64_t value = core->hart.reg[op->rs2];
+    if (LOCAL)
+        return local_memory_store(core->local, address, size, value) || stop_at(core, op);
     if (!TIMED) {
         if (!WARM || G_UNLIKELY(!cache_is_hot(&core->caches.l2, address, size))) {
             if (!core_check_access(core, op, address, size, PAGE_WRITE))
@@ -144,7 +156,7 @@ ALWAYS_INLINE bool cross(struct core *core, const struct block *from, struct blo
         if (G_UNLIKELY(core->careful | from->late_results) ||
             G_UNLIKELY(core->late & to->touches) || G_UNLIKELY(!front_end_has_fetched(core, to)) ||
             (PARALLEL && G_UNLIKELY(core->untouched & to->registers.all)) ||
-            (G_UNLIKELY(left < 0) && !to->takes_turns))
+            (G_UNLIKELY(left < 0) && (LOCAL || !to->takes_turns)))
             return false;
         scoreboard_charge_schedule(core, from);
         front_end_charge(core, penalty);
@@ -152,6 +164,21 @@ ALWAYS_INLINE bool cross(struct core *core, const struct block *from, struct blo
         *slack = left;
     }
     core->block = to;
+    return true;
+}
+
+ALWAYS_INLINE bool takes_gate(struct core *core, const struct op *op)
+{
+    struct chip *chip = core->chip;
+    if (op->immediate == SPECULATION_GATE) {
+        if (core != chip->gate_core)
+            return false;
+        core->speculation.gate = core->block->end - MARKER_BYTES;
+        return true;
+    }
+    if (!chip->coprocessor || core != chip->main)
+        return false;
+    chip->coprocessor_region = op->immediate;
     return true;
 }
 
@@ -203,7 +230,7 @@ void INTERPRET(struct core *core)
 
 resume:
     if (core->phase != PHASE_RUNNING) {
-        if (WARM)
+        if (WARM || (LOCAL && core->cycle > core->limit))
             return;
         if (!TIMED) {
             front_end_find_block(core);
@@ -286,9 +313,12 @@ run_FENCE: run_FENCE_I: run_ECALL: run_EBREAK:
 run_CSRRW: run_CSRRS: run_CSRRC: run_CSRRWI: run_CSRRSI: run_CSRRCI:
 run_SPEC_CORES: run_SPEC_SELF: run_SPEC_ENTER: run_SPEC_COMMIT: run_SPEC_DISCARD: run_SPEC_PASS:
 run_RESTEER: run_SEND: run_SEND2: run_RECEIVE: run_REGION_BEGIN: run_REGION_END:
+run_COPROC_LAUNCH: run_COPROC_ABORT: run_COPROC_REFUSE: run_COPROC_SIZE: run_COPROC_PEEK:
 run_BOUNDARY: run_ILLEGAL: run_UNFETCHABLE:
     // clang-format on
     core->op = op;
+    if (LOCAL)
+        return;
     if (OUT_OF_ORDER ? !out_of_order_run_special(core)
                      : (TIMED && !scoreboard_take_turn(core, op)) || !core_run_special(core))
         goto stopped;
@@ -334,8 +364,7 @@ run_CANCEL:
 
 run_GATE:
     ENTER(0, UNIT_JUMP);
-    if (core == core->chip->gate_core) {
-        core->speculation.gate = core->block->end - MARKER_BYTES;
+    if (TIMED && takes_gate(core, op)) {
         penalty = core->predictor.model.taken_penalty;
         LEAVE(op->link, op + 1, leave_directly);
     }
@@ -360,7 +389,7 @@ run_JALR:
         branch_predictor_call(&core->predictor, core->block->end);
     penalty =
         TIMED || WARM ? branch_predictor_indirect(&core->predictor, core->block->end, target) : 0;
-    LEAVE(code_cache_recent(&core->chip->code, target), op + 1, leave_for_target);
+    LEAVE(code_cache_recent(core->code, target), op + 1, leave_for_target);
 
 run_WATCHED_RETURN:
     if (G_UNLIKELY(reg[REG_SP] >= core->chip->sampling.watched_frame))
@@ -369,7 +398,7 @@ run_RETURN:
     ENTER(1, UNIT_JUMP);
     target = (reg[op->rs1] + op->immediate) & ~UINT64_C(1);
     penalty = TIMED || WARM ? branch_predictor_return(&core->predictor, target) : 0;
-    LEAVE(code_cache_recent(&core->chip->code, target), op + 1, leave_for_target);
+    LEAVE(code_cache_recent(core->code, target), op + 1, leave_for_target);
 
 leave_directly:
     core->link = &op->link;

@@ -41,10 +41,37 @@ static struct core_model core_model_from(const struct config *config)
     };
 }
 
-static struct branch_model branch_model_from(const struct config *config)
+static void unbundle(struct core_model *model)
+{
+    unsigned *latency = model->latency;
+    model->is_unbundled = true;
+    latency[UNIT_FLOAT_LOAD] = latency[UNIT_LOAD];
+    latency[UNIT_TO_INTEGER] = latency[UNIT_FROM_INTEGER] =
+        latency[UNIT_FLOAT] + latency[UNIT_TRANSFER];
+}
+
+static struct core_model coprocessor_model_from(const struct config *config)
+{
+    struct core_model model = core_model_from(config);
+    model.loads_pass_loads = true;
+    model.issue_width = config->coproc_issue_width;
+    model.memory_ports = config->coproc_memory_ports;
+    model.load_ports = config->coproc_load_ports;
+    model.store_ports = config->coproc_store_ports;
+    model.transfer_ports = config->coproc_transfer_ports;
+    model.integer_ports = config->coproc_integer_ports;
+    model.shift_ports = config->coproc_shift_ports;
+    model.float_ports = config->coproc_float_ports;
+    model.branch_ports = config->coproc_branch_ports;
+    model.predication_limit = config->coproc_predication_limit;
+    model.latency[UNIT_LOAD] = model.latency[UNIT_FLOAT_LOAD] = config->coproc_local_latency;
+    return model;
+}
+
+static struct branch_model branch_model_from(const struct config *config, bool has_l1i)
 {
     bool out_of_order = config->core_model == CORE_OUT_OF_ORDER;
-    unsigned slower_fetch = out_of_order ? 0 : config->l1i_latency - 1;
+    unsigned slower_fetch = has_l1i ? config->l1i_latency - 1 : 0;
     return (struct branch_model){
         .histories = config->branch_histories,
         .history_bits = config->branch_history_bits,
@@ -87,14 +114,19 @@ static struct window_model window_model_from(const struct config *config,
 
 struct machine_model machine_model_from(const struct config *config)
 {
+    bool out_of_order = config->core_model == CORE_OUT_OF_ORDER;
     struct machine_model model = {.core = core_model_from(config),
-                                  .branches = branch_model_from(config),
+                                  .coprocessor = coprocessor_model_from(config),
+                                  .branches = branch_model_from(config, !out_of_order),
+                                  .coprocessor_branches = branch_model_from(config, false),
                                   .caches = caches_model_from(config)};
     model.window = window_model_from(config, &model.core);
     /* Its blocks end at every branch, and their schedule is not used. */
-    if (config->core_model == CORE_OUT_OF_ORDER) {
+    if (out_of_order) {
         model.core.predication_limit = 0;
         model.core.issue_width = 1;
+    } else if (!config->core_bundled) {
+        unbundle(&model.core);
     }
     return model;
 }

@@ -8,8 +8,8 @@
 #include "sim/core/window.h"
 
 struct machine_model {
-    struct core_model core;
-    struct branch_model branches;
+    struct core_model core, coprocessor;
+    struct branch_model branches, coprocessor_branches;
     struct private_caches_model caches;
     struct window_model window;
 };

@@ -1,8 +1,10 @@
 #include "sim/core/special.h"
+#include "sim/coproc/coprocessor.h"
 
 #include "sim/core/atomics.h"
 #include "sim/core/chip.h"
 #include "sim/core/control_registers.h"
+#include "sim/core/memory_access.h"
 #include "sim/core/speculation.h"
 #include "sim/spmt/spmt.h"
 
@@ -62,6 +64,57 @@ static bool is_past_limit(struct core *core)
     return chip_has_stopped(chip);
 }
 
+static bool run_peek(struct core *core, struct op *op, uint64_t address)
+{
+    uint64_t value = 0;
+    if (address_space_read(&core->chip->space, address, &value, sizeof value) &&
+        core->chip->timed) {
+        if (!core_load(core, op, address, sizeof value))
+            return false;
+        core->counts.loads++;
+    }
+    core->hart.reg[op->rd] = value;
+    return true;
+}
+
+/* The core is held at the launch, and so comes back to it, until the thread has ended. */
+static bool run_coprocessor(struct core *core, struct op *op)
+{
+    struct coprocessor *coprocessor = core->chip->coprocessor;
+    uint64_t operand = core->hart.reg[op->rs1];
+    if (!coprocessor || core != core->chip->main)
+        return core_fault(core, SIGILL, block_site_pc(core->block, op));
+    if (op->code == OP_COPROC_PEEK)
+        return run_peek(core, op, operand);
+    if (op->code == OP_COPROC_SIZE) {
+        core->hart.reg[op->rd] = coprocessor->local.size;
+        return true;
+    }
+    if (!core->chip->timed) { /* a fast-forward has begun since the gate */
+        core->hart.reg[op->rd] = COPROC_INTERRUPT;
+        return true;
+    }
+    if (op->code == OP_COPROC_REFUSE) {
+        coprocessor_refuse(coprocessor, operand);
+        return true;
+    }
+    if (!coprocessor_is_busy(coprocessor)) {
+        if (core->caches.misses_outstanding)
+            return core_hold(core, USE_BUFFERS);
+        if (is_past_limit(core))
+            return false;
+        coprocessor_launch(coprocessor, operand);
+    }
+    if (coprocessor->phase != COPROCESSOR_ENDED)
+        return core_hold(core, USE_COPROCESSOR);
+    enum coproc_cause cause = coprocessor_collect(coprocessor);
+    core->hart.reg[op->rd] = cause;
+    core->hart.pc = core->block->end;
+    core->op++;
+    core_end_block(core);
+    return false;
+}
+
 /* The instructions that only the oldest thread may run. */
 static bool run_irrevocable(struct core *core, struct op *op)
 {
@@ -88,6 +141,11 @@ static bool run_irrevocable(struct core *core, struct op *op)
                               core->block->end);
     case OP_WATCHED_RETURN:
         return run_watched_return(core, op);
+    case OP_COPROC_LAUNCH:
+    case OP_COPROC_REFUSE:
+    case OP_COPROC_SIZE:
+    case OP_COPROC_PEEK:
+        return run_coprocessor(core, op);
     case OP_EBREAK:
         return core_fault(core, SIGTRAP, block_site_pc(core->block, op));
     case OP_UNFETCHABLE:

@@ -86,7 +86,7 @@ __attribute__((noinline)) void storage_warm_store(struct core *core, uint64_t ad
 void storage_warm_fetch(struct core *core, struct block *block)
 {
     const struct cache *l1i = &core->caches.l1i;
-    uint64_t end = block->bundle_address + block->timing.bundles * BUNDLE_BYTES;
+    uint64_t end = block->bundle_address + block->timing.fetch_bytes;
     block->fetched[core->id] = l1i->epoch;
     for (uint64_t line = block->bundle_address & l1i->line_mask; line < end;
          line += cache_line_bytes(l1i))

@@ -1,4 +1,5 @@
 /* Between the cores and the Linux process. A functional run takes each instruction for a cycle. */
+#include "sim/coproc/coprocessor.h"
 #include "sim/core/chip.h"
 #include "sim/core/speculation.h"
 #include "sim/spmt/spmt.h"
@@ -93,6 +94,10 @@ void chip_ring_alarm(struct chip *chip)
         set_alarm(chip, now + 1);
         return;
     }
+    if (coprocessor_is_busy(chip->coprocessor)) {
+        chip->coprocessor->is_interrupted = true;
+        return;
+    }
     spmt_end_speculation(chip->spmt, core->now);
     if (core != chip->main) {
         set_alarm(chip, now + 1);
@@ -101,6 +106,11 @@ void chip_ring_alarm(struct chip *chip)
     if (core->thread->speculative)
         speculation_discard(core, core->now);
     core_interrupt(core);
+}
+
+void chip_repeat_alarm(struct chip *chip)
+{
+    set_alarm(chip, present_cycle(chip, chip->acting) + 1);
 }
 
 void chip_enter_process(struct chip *chip, struct core *core, const struct trap *trap)

@@ -1,5 +1,7 @@
 #include "sim/core/turns.h"
 
+#include "sim/coproc/coprocessor.h"
+
 void chip_reschedule(struct chip *chip, struct core *core)
 {
     uint64_t *turns = chip->turns;
@@ -29,7 +31,7 @@ static bool awaits_bus(const struct chip *chip)
         if (chip->cores[id].caches.misses_outstanding || chip->cores[id].messages_queued)
             return true;
     }
-    return chip->shared.l1.outstanding != 0;
+    return chip->shared.l1.outstanding != 0 || coprocessor_is_busy(chip->coprocessor);
 }
 
 static void stop_in_deadlock(struct chip *chip)
@@ -68,10 +70,20 @@ void chip_connect(struct chip *chip, struct bus_port port, struct shared_cache *
     chip->bus = port;
 }
 
-void chip_request_bus(struct chip *chip, const struct bus_request *request, int64_t cycle)
+struct coprocessor *chip_coprocessor(const struct chip *chip)
+{
+    return chip->coprocessor;
+}
+
+void chip_yield_at(struct chip *chip, int64_t cycle)
 {
     chip->until = MIN(chip->until, cycle);
     chip->acting->limit = MIN(chip->acting->limit, cycle - 1);
+}
+
+void chip_request_bus(struct chip *chip, const struct bus_request *request, int64_t cycle)
+{
+    chip_yield_at(chip, cycle);
     chip->bus.request(chip->bus.context, request, cycle);
 }
 

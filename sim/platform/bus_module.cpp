@@ -8,7 +8,7 @@ BusModule::BusModule(const sc_core::sc_module_name &name, const config &machine,
     : sc_module(name), machine_(machine), time_(time),
       pipeline_cycles_(machine.bus_stages * machine.bus_latency), pool_(machine.l2_line)
 {
-    bus_arbiter_init(&arbiter_, machine.cores + 1, machine.bus_latency);
+    bus_arbiter_init(&arbiter_, machine.cores + 2, machine.bus_latency);
     cores.register_nb_transport_fw(this, &BusModule::on_request);
     l3.register_nb_transport_bw(this, &BusModule::on_l3);
     SC_METHOD(grant);
@@ -25,7 +25,9 @@ tlm::tlm_sync_enum BusModule::on_request(int core, Payload &payload, tlm::tlm_ph
                                          sc_core::sc_time &delay)
 {
     payload.acquire();
-    submit(payload, core, time_.cycle_after(delay, Phase::bus), false);
+    bool is_burst = bus_request_is_burst(&coherence_of(payload).request);
+    submit(payload, is_burst ? machine_.cores + 1 : core, time_.cycle_after(delay, Phase::bus),
+           false);
     return tlm::TLM_ACCEPTED;
 }
 
@@ -47,11 +49,14 @@ void BusModule::submit(Payload &payload, unsigned agent, int64_t ready, bool is_
     transfer.agent = agent;
     transfer.ready = ready;
     if (is_answer) {
-        transfer.slots = slots_for(machine_.l2_line);
+        transfer.slots =
+            slots_for(request.command == BUS_DMA_READ ? request.burst_bytes : machine_.l2_line);
     } else {
         transfer.sequence = UINT64_MAX;
         if (request.command == BUS_MESSAGE)
             transfer.slots = slots_for(request.message.bytes);
+        else if (request.command == BUS_DMA_WRITE)
+            transfer.slots = 1 + slots_for(request.burst_bytes);
         else
             transfer.slots = 1 + (payload.is_write() ? slots_for(machine_.l2_line) : 0);
     }
@@ -70,11 +75,17 @@ void BusModule::grant()
 {
     int64_t now = time_.now();
     auto *ticket = reinterpret_cast<Coherence::Ticket *>(bus_arbiter_grant(&arbiter_, now));
+    bool is_burst = bus_request_is_burst(&coherence_of(*ticket->payload).request);
     if (ticket->is_answer) {
-        reply(*ticket->payload, tlm::BEGIN_RESP, now + pipeline_cycles_);
+        // A core goes on with the critical word, but the DMA engine needs them all.
+        reply(*ticket->payload, tlm::BEGIN_RESP,
+              (is_burst ? arbiter_.free_at - 1 : now) + pipeline_cycles_);
     } else {
         ticket->transfer.sequence = arbiter_.grants;
-        carry_request(*ticket->payload, now);
+        if (is_burst)
+            carry_burst(*ticket->payload, now);
+        else
+            carry_request(*ticket->payload, now);
     }
     schedule();
 }
@@ -123,6 +134,23 @@ void BusModule::carry_line_request(Payload &payload, int64_t now)
     } else {
         send_to_l3(payload, snooped);
     }
+}
+
+// The rest of a modified line has to cross the bus too, to be merged with a write of part of it.
+void BusModule::carry_burst(Payload &payload, int64_t now)
+{
+    bus_request &request = coherence_of(payload).request;
+    int64_t arrived = arbiter_.free_at - 1 + pipeline_cycles_;
+    snoop(request, caches_in_use_, now);
+    sc_assert(bus_request_saw_single_writer(&request));
+    reply(payload, tlm::END_REQ, now);
+    bool writes = payload.is_write();
+    if (writes || !request.supplied)
+        send_to_l3(payload, arrived);
+    if (request.supplied && !(writes && request.whole_line))
+        submit(payload, request.supplying_core, arrived + machine_.l2_latency, true);
+    else if (writes)
+        reply(payload, tlm::BEGIN_RESP, arrived);
 }
 
 // Each snoop is a transaction of its own, and carries on what the last one gathered.

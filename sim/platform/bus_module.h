@@ -1,4 +1,5 @@
-// The snooping bus: pipelined, split-transaction, and granted round-robin to the cores and L3.
+// The snooping bus: pipelined, split-transaction, and granted round-robin to the cores, L3 and
+// the DMA engine.
 //
 // A request takes effect in every cache in the cycle of its grant, which orders it. Its answer is a
 // transfer of its own, from L3 or from the cache that has the line, critical word first.
@@ -18,7 +19,7 @@ namespace spmt
 class BusModule : public sc_core::sc_module
 {
 public:
-    // Bind the cores to both in order of their numbers.
+    // Bind the cores to both in order of their numbers, and then any DMA engine to the first.
     tlm_utils::multi_passthrough_target_socket<BusModule, SOCKET_WIDTH, BusProtocol> cores{"cores"};
     tlm_utils::multi_passthrough_initiator_socket<BusModule, SOCKET_WIDTH, BusProtocol> snoops{
         "snoops"};
@@ -42,6 +43,7 @@ private:
     void grant();
     void carry_request(Payload &payload, int64_t now);
     void carry_line_request(Payload &payload, int64_t now);
+    void carry_burst(Payload &payload, int64_t now);
     void snoop(bus_request &request, uint64_t targets, int64_t cycle);
     void send_to_l3(Payload &payload, int64_t cycle);
     void reply(Payload &payload, tlm::tlm_phase phase, int64_t cycle);

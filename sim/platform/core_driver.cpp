@@ -37,6 +37,13 @@ void CoreDriver::schedule()
         next_turn_.notify(time_.until(cycle, Phase::cores));
 }
 
+void CoreDriver::reconsider()
+{
+    if (!clock_ && chip_has_stopped(&chip_))
+        next_turn_.notify(time_.until(time_.now(), Phase::cores));
+    schedule();
+}
+
 void CoreDriver::snoop(unsigned core, bus_request &request)
 {
     chip_snoop(&chip_, core, &request);

@@ -26,6 +26,9 @@ public:
     void message_sent(unsigned core, int64_t cycle) override;
     void fill(uint64_t address, int64_t cycle) override;
 
+    // Something other than the bus has woken a core, or has stopped the chip.
+    void reconsider();
+
 private:
     void start_of_simulation() override { schedule(); }
     void run();

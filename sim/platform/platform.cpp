@@ -1,8 +1,11 @@
 #include "sim/platform/platform.h"
 
+#include "sim/platform/coprocessor_module.h"
 #include "sim/platform/core_driver.h"
 #include "sim/platform/interconnect.h"
 #include "sim/platform/memory_module.h"
+
+#include <optional>
 
 namespace
 {
@@ -27,6 +30,11 @@ platform_counts run_with_bus(chip *chip, const config &machine, spmt::CoreDriver
 {
     spmt::Interconnect interconnect("chip", machine, driver);
     chip_connect(chip, interconnect.port(), &interconnect.l3.cache());
+    std::optional<spmt::CoprocessorModule> coprocessor;
+    if (chip_coprocessor(chip) != nullptr) {
+        coprocessor.emplace("coprocessor", *chip_coprocessor(chip), machine, driver);
+        coprocessor->dma.bursts.bind(interconnect.bus.cores);
+    }
     run_to_memory(interconnect.l3, machine);
 
     const bus_arbiter &arbiter = interconnect.bus.arbiter();

@@ -26,9 +26,9 @@ tlm::tlm_generic_payload &PayloadPool::take(tlm::tlm_command command, uint64_t a
 tlm::tlm_generic_payload &PayloadPool::take(const bus_request &request)
 {
     tlm::tlm_command command = tlm::TLM_IGNORE_COMMAND;
-    if (bus_request_expects_line(&request))
+    if (bus_request_expects_line(&request) || request.command == BUS_DMA_READ)
         command = tlm::TLM_READ_COMMAND;
-    else if (request.command == BUS_WRITE_BACK)
+    else if (request.command == BUS_WRITE_BACK || request.command == BUS_DMA_WRITE)
         command = tlm::TLM_WRITE_COMMAND;
     tlm::tlm_generic_payload &payload =
         take(command, request.command == BUS_MESSAGE ? 0 : request.address);

@@ -54,6 +54,8 @@ const struct segment *program_code_at(const struct program *program, uint64_t ad
                                       uint64_t size);
 
 bool program_read_markers(struct program *program, GError **error);
+/* After the markers. */
+bool program_read_thread_facts(struct program *program, GError **error);
 
 static inline int compare_numbers(uint64_t a, uint64_t b)
 {

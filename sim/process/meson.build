@@ -25,6 +25,7 @@ process_library = static_library('process',
   'program.c',
   'signals.c',
   'symbols.c',
+  'thread_facts.c',
   'transfer.c',
   include_directories: root,
   dependencies: [glib, libdw, libelf, mem_dep])

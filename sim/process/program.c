@@ -226,7 +226,8 @@ struct program *program_open(const char *path, GError **error)
     program->regions = g_array_new(FALSE, FALSE, sizeof(struct region));
     program->strings = g_string_chunk_new(256);
     if (open_file(program, error) && check_identity(program, error) &&
-        read_headers(program, error) && program_read_markers(program, error))
+        read_headers(program, error) && program_read_markers(program, error) &&
+        program_read_thread_facts(program, error))
         return program;
     program_close(program);
     return NULL;

@@ -25,11 +25,18 @@ struct source_line {
     unsigned line, column;
 };
 
+/* What the compiler has said of a coprocessor thread, as in struct coproc_facts; 0 if nothing. */
+struct thread_facts {
+    unsigned first_line, last_line;
+    unsigned code_share, break_even;
+};
+
 /* The code between the begin and end markers of one source location. */
 struct region {
     struct source_line source;
     unsigned column;
     enum marker_scheme scheme;
+    struct thread_facts facts;
 };
 
 struct marker {

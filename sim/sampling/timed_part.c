@@ -1,5 +1,6 @@
 #include "sim/sampling/timed_part.h"
 
+#include "sim/coproc/coprocessor.h"
 #include "sim/sampling/fast_forward.h"
 #include "sim/spmt/spmt.h"
 
@@ -104,8 +105,11 @@ static bool stop_at_limit(struct timed_part *part, int64_t now)
     struct core *core = chip->acting = chip->main;
     /* A core computes values ahead of its clock, as far as its next turn. */
     if (!chip->threads_have_started) {
-        core_retire_partly(core);
-        core->counts.executed -= committed - part->request.limit;
+        struct core *ahead = chip->coprocessor && chip->coprocessor->phase == COPROCESSOR_RUNNING
+                                 ? &chip->coprocessor->core
+                                 : core;
+        core_retire_partly(ahead);
+        ahead->counts.executed -= committed - part->request.limit;
     }
     chip_stop(chip, (struct ending){.outcome = OUTCOME_LIMIT, .pc = core->hart.pc});
     chip->cycles = now;
@@ -122,7 +126,12 @@ static int64_t cycles_short_of_limit(const struct timed_part *part)
         left -= (int64_t)(core_instructions_so_far(core) - core->counts.squashed) +
                 BLOCK_MAX_INSTRUCTIONS;
     }
-    return MAX(left, 0) / (int64_t)(chip->config.cores * chip->config.core_issue_width);
+    uint64_t width = chip->config.cores * chip->config.core_issue_width;
+    if (chip->coprocessor) {
+        left -= (int64_t)coprocessor_instructions(chip->coprocessor) + BLOCK_MAX_INSTRUCTIONS;
+        width += chip->config.coproc_issue_width;
+    }
+    return MAX(left, 0) / (int64_t)width;
 }
 
 static void look(void *context, int64_t now)

@@ -1,17 +1,12 @@
 #include "sim/stats/comparison.h"
 
-#include <stdbool.h>
+#include "sim/stats/fields.h"
 
 static json_t *ratio(const json_t *above, const json_t *below)
 {
     double divisor = json_number_value(json_object_get(below, "cycles"));
     return divisor > 0 ? json_real(json_number_value(json_object_get(above, "cycles")) / divisor)
                        : json_null();
-}
-
-static bool same(const json_t *a, const json_t *b, const char *field)
-{
-    return json_equal(json_object_get(a, field), json_object_get(b, field));
 }
 
 static json_t *compare_regions(const json_t *statistics, const json_t *baseline)
@@ -23,8 +18,7 @@ static json_t *compare_regions(const json_t *statistics, const json_t *baseline)
     {
         json_array_foreach(json_object_get(baseline, "regions"), j, theirs)
         {
-            if (!same(ours, theirs, "file") || !same(ours, theirs, "line") ||
-                !same(ours, theirs, "column"))
+            if (!same_region(ours, theirs))
                 continue;
             json_t *region = json_copy(theirs);
             json_object_del(region, "tls");

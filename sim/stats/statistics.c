@@ -1,5 +1,7 @@
 #include "sim/stats/statistics.h"
 
+#include "sim/coproc/coprocessor.h"
+#include "sim/stats/coprocessor_threads.h"
 #include "sim/stats/fields.h"
 #include "sim/stats/spawns.h"
 
@@ -214,6 +216,10 @@ json_t *statistics_collect(struct chip *chip, const struct timed_part *part,
         executed += chip->cores[id].counts.executed;
         squashed += chip->cores[id].counts.squashed;
     }
+    if (chip->coprocessor) {
+        executed += chip->coprocessor->core.counts.executed;
+        squashed += chip->coprocessor->core.counts.squashed;
+    }
 
     json_t *object =
         json_pack("{sisosssi}", "format", STATISTICS_FORMAT, "config",
@@ -237,6 +243,7 @@ json_t *statistics_collect(struct chip *chip, const struct timed_part *part,
     json_object_set_new(object, "tls", all_threads(chip));
     json_object_set_new(object, "regions", region_statistics(chip));
     spawns_add_statistics(object, chip);
+    json_object_set_new(object, "coproc", coprocessor_threads_statistics(chip));
     json_object_set_new(object, "conflicts", conflict_statistics(chip));
     json_object_set_new(object, "host", host_statistics(host, part, executed - squashed));
     return object;

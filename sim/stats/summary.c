@@ -1,15 +1,12 @@
 #include "sim/stats/summary.h"
 
-#include <glib.h>
+#include "sim/stats/coprocessor_table.h"
+#include "sim/stats/fields.h"
+
 #include <stdbool.h>
 
 enum { CONFLICTS_SHOWN = 5, SPAWNS_SHOWN = 8 };
 static const double LEAST_PERCENT_SHOWN = 0.5;
-
-static double number(const json_t *object, const char *name)
-{
-    return json_number_value(json_object_get(object, name));
-}
 
 static double percent(double part, double whole)
 {
@@ -63,28 +60,13 @@ static void add_cycle_stacks(GString *text, const json_t *statistics)
     }
 }
 
-/* Lists those that are not 0, and ends the line. */
-static void add_causes(GString *text, json_t *counts)
-{
-    const char *separator = ": ", *cause;
-    json_t *count;
-    json_object_foreach(counts, cause, count)
-    {
-        if (json_integer_value(count) == 0)
-            continue;
-        g_string_append_printf(text, "%s%s %.0f", separator, cause, json_number_value(count));
-        separator = ", ";
-    }
-    g_string_append_c(text, '\n');
-}
-
 static void add_threads(GString *text, const char *label, const json_t *tls)
 {
     if (number(tls, "spawned") == 0)
         return;
     g_string_append_printf(text, "%-14s%.0f committed, %.0f squashed", label,
                            number(tls, "committed"), number(tls, "squashed"));
-    add_causes(text, json_object_get(tls, "squashes"));
+    append_causes(text, json_object_get(tls, "squashes"));
 }
 
 static void add_place(GString *text, const json_t *place)
@@ -184,7 +166,7 @@ static void add_spmt(GString *text, const json_t *statistics)
     }
     g_string_append_printf(text, "spawns        %.0f reached, %.0f refused",
                            number(spmt, "reached"), refused);
-    add_causes(text, json_object_get(spmt, "refused"));
+    append_causes(text, json_object_get(spmt, "refused"));
     add_spawn_table(text, statistics);
 }
 
@@ -198,12 +180,23 @@ static bool has_entered_regions(const json_t *statistics)
     return false;
 }
 
+static bool is_in_table(const json_t *statistics, const json_t *region)
+{
+    const json_t *threads = json_object_get(json_object_get(statistics, "coproc"), "threads");
+    for (size_t i = 0; i < json_array_size(threads); i++) {
+        if (same_region(json_array_get(threads, i), region))
+            return true;
+    }
+    return false;
+}
+
 static void add_regions(GString *text, const json_t *statistics)
 {
     const json_t *regions = json_object_get(statistics, "regions");
     for (size_t i = 0; i < json_array_size(regions); i++) {
         const json_t *region = json_array_get(regions, i);
-        if (percent(number(region, "cycles"), number(statistics, "cycles")) < LEAST_PERCENT_SHOWN)
+        if (percent(number(region, "cycles"), number(statistics, "cycles")) < LEAST_PERCENT_SHOWN ||
+            is_in_table(statistics, region))
             continue;
         g_string_append(text, "region        ");
         add_place(text, region);
@@ -263,7 +256,7 @@ static void add_speedups(GString *text, const json_t *statistics)
     const json_t *regions = json_object_get(baseline, "regions");
     for (size_t i = 0; i < json_array_size(regions); i++) {
         const json_t *region = json_array_get(regions, i);
-        if (100 * number(region, "share") < LEAST_PERCENT_SHOWN)
+        if (100 * number(region, "share") < LEAST_PERCENT_SHOWN || is_in_table(statistics, region))
             continue;
         g_string_append_printf(text, "speed-up      %.2fx, region ", number(region, "speedup"));
         add_place(text, region);
@@ -312,6 +305,7 @@ char *summary_text(const json_t *statistics)
         add_cycle_stacks(text, statistics);
         add_threads(text, "threads", json_object_get(statistics, "tls"));
         add_spmt(text, statistics);
+        coprocessor_table_append(text, statistics);
         add_regions(text, statistics);
         add_conflicts(text, json_object_get(statistics, "conflicts"));
         add_speedups(text, statistics);
