@@ -329,7 +329,8 @@ def random_machine(choose):
     return {
         "cores": choose([2, 3, 6, 16]), "core.window": choose([1, 7, 128, 1024]),
         "core.issue_width": choose([1, 3, 4, 16]), "latency.multiply": choose([1, 30]),
-        "l1d.line": line, "l1d.ways": ways, "l1d.size": line * ways * choose([2, 12, 256]),
+        "l1d.line": line, "l1d.ways": ways,
+        "l1d.size": max(line * ways * choose([2, 12, 256]), 64),
         "l1d.latency": choose([1, 3]), "memory.latency": choose([1, 10, 60]),
         "branch.mispredict_penalty": choose([0, 3]),
         "speculation.message_latency": choose([1, 2, 40]),
