@@ -3,6 +3,10 @@
 
 #include <stdint.h>
 
+/* Of the names of variables that the compiler adds, and that --check does not compare. No C name
+ * holds a dot. */
+#define RUNTIME_PREFIX "spmt."
+
 #define MARKER_SECTION ".spmt.markers"
 
 /* Format 2 is format 1 with a struct marker_thread after the record. SpMT's markers need it. */

@@ -26,6 +26,7 @@ enum probe_kind {
     PROBE_CALL, /* with the call's place among those of its block */
     PROBE_RETURN,
     PROBE_LANDING, /* of longjmp or an exception, with 1 + the innermost loop there, or 0 */
+    PROBE_SITE,    /* for coprocessor threads: see isa/extraction.h */
 };
 
 enum { PROBE_BLOCK_SHIFT = 12, PROBE_MAX_BLOCKS = 1 << 20 };

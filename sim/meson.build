@@ -5,6 +5,7 @@ subdir('coproc')
 subdir('spmt')
 subdir('core')
 subdir('platform')
+subdir('extraction')
 subdir('profile')
 subdir('sampling')
 

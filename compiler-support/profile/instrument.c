@@ -4,9 +4,7 @@
 #include "compiler-support/loops/words.h"
 #include "compiler-support/profile/keys.h"
 #include "compiler-support/spice/spice.h"
-#include "isa/probe.h"
 
-#include <jansson.h>
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
@@ -39,9 +37,8 @@ static LLVMValueRef call_assembly(LLVMBuilderRef builder, const char *text, cons
     return LLVMBuildCall2(builder, type, assembly, &operand, 1, "");
 }
 
-/* `value` may be NULL. */
-static void probe_before(LLVMValueRef instruction, enum probe_kind kind, unsigned block,
-                         LLVMValueRef value)
+void instrument_probe(LLVMValueRef instruction, enum probe_kind kind, unsigned block,
+                      LLVMValueRef value)
 {
     g_autoptr(Builder) builder = ir_builder_before(instruction);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -64,8 +61,8 @@ static void probe_landing(const struct instrumenter *instrumenter, LLVMValueRef 
 {
     LLVMBasicBlockRef block = LLVMGetInstructionParent(before);
     const struct loop *loop = g_hash_table_lookup(instrumenter->loops, block);
-    probe_before(before, PROBE_LANDING, number_of(instrumenter, block),
-                 words_constant(before, loop ? 1 + number_of(instrumenter, loop->header) : 0));
+    instrument_probe(before, PROBE_LANDING, number_of(instrumenter, block),
+                     words_constant(before, loop ? 1 + number_of(instrumenter, loop->header) : 0));
 }
 
 /* Where control goes on after a call, and by no other way. */
@@ -91,8 +88,8 @@ static void probe_calls(const struct instrumenter *instrumenter, LLVMBasicBlockR
             continue;
         }
         unsigned number = number_of(instrumenter, block);
-        probe_before(call, PROBE_CALL, number, words_constant(call, place));
-        probe_before(behind_call(call), PROBE_RETURN, number, NULL);
+        instrument_probe(call, PROBE_CALL, number, words_constant(call, place));
+        instrument_probe(behind_call(call), PROBE_RETURN, number, NULL);
     }
 }
 
@@ -111,19 +108,19 @@ static void probe_loop(const struct instrumenter *instrumenter, const struct pro
     const struct spice_survey *survey = &probed->survey;
     unsigned number = number_of(instrumenter, loop->header);
     LLVMValueRef entry = LLVMGetBasicBlockTerminator(loop->preheader), top = top_of(loop->header);
-    probe_before(entry, probed->entry, number, probed->bound);
+    instrument_probe(entry, probed->entry, number, probed->bound);
     for (guint i = 0; survey->reductions && i < survey->reductions->len; i++)
-        probe_before(entry, PROBE_REDUCTION, number, survey->reductions->pdata[i]);
+        instrument_probe(entry, PROBE_REDUCTION, number, survey->reductions->pdata[i]);
     for (guint i = 0; survey->predicted && i < survey->predicted->len; i++)
-        probe_before(top, live_in_kind(loop, survey->predicted->pdata[i]), number,
-                     survey->predicted->pdata[i]);
+        instrument_probe(top, live_in_kind(loop, survey->predicted->pdata[i]), number,
+                         survey->predicted->pdata[i]);
 
     g_autoptr(GArray) exits = loop_exits(loop);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < exits->len; i++) {
         LLVMBasicBlockRef exit = g_array_index(exits, struct edge, i).to;
         if (g_hash_table_add(seen, exit))
-            probe_before(top_of(exit), PROBE_EXIT, number, NULL);
+            instrument_probe(top_of(exit), PROBE_EXIT, number, NULL);
     }
 }
 
@@ -190,8 +187,8 @@ static void probe_function(const struct function_key *key, GArray *loops)
         LLVMBasicBlockRef block = blocks->pdata[i];
         const struct loop *loop = g_hash_table_lookup(innermost, block);
         g_hash_table_insert(numbers, block, GUINT_TO_POINTER(key->first_block + i));
-        probe_before(top_of(block), loop && loop->header == block ? PROBE_TRIP : PROBE_BLOCK,
-                     key->first_block + i, NULL);
+        instrument_probe(top_of(block), loop && loop->header == block ? PROBE_TRIP : PROBE_BLOCK,
+                         key->first_block + i, NULL);
     }
     for (guint i = 0; i < loops->len; i++)
         probe_loop(&instrumenter, &g_array_index(loops, struct probed_loop, i));
@@ -226,6 +223,15 @@ static void number_steps(LLVMBasicBlockRef block)
     }
 }
 
+void instrument_add_section(LLVMModuleRef module, const char *name, const json_t *table)
+{
+    g_autofree char *text = json_dumps(table, JSON_COMPACT);
+    g_autofree char *escaped = g_strescape(text, NULL);
+    g_autofree char *assembly = g_strdup_printf(
+        "\n.pushsection %s,\"\",@progbits\n.ascii \"%s\"\n.popsection\n", name, escaped);
+    LLVMAppendModuleInlineAsm(module, assembly, strlen(assembly));
+}
+
 static void add_table(LLVMModuleRef module, const struct keys *keys)
 {
     json_t *functions = json_array();
@@ -236,11 +242,7 @@ static void add_table(LLVMModuleRef module, const struct keys *keys)
     }
     json_auto_t *table =
         json_pack("{si sb so}", "format", PROBE_FORMAT, "steps", true, "functions", functions);
-    g_autofree char *text = json_dumps(table, JSON_COMPACT);
-    g_autofree char *escaped = g_strescape(text, NULL);
-    g_autofree char *assembly = g_strdup_printf(
-        "\n.pushsection " PROBE_SECTION ",\"\",@progbits\n.ascii \"%s\"\n.popsection\n", escaped);
-    LLVMAppendModuleInlineAsm(module, assembly, strlen(assembly));
+    instrument_add_section(module, PROBE_SECTION, table);
 }
 
 bool instrument_program(LLVMModuleRef module, struct analysis *analysis, GError **error)

@@ -84,8 +84,7 @@ static const struct section {
     {"flows", reader_flow_row},
 };
 
-/* `*rows` is NULL for a section that is left out. */
-static bool find_rows(json_t *all, const char *name, json_t **rows, GError **error)
+bool profile_find_rows(json_t *all, const char *name, json_t **rows, GError **error)
 {
     json_t *section = json_object_get(all, name);
     json_int_t version = 0;
@@ -104,7 +103,7 @@ static bool find_rows(json_t *all, const char *name, json_t **rows, GError **err
 static bool read_section(struct reader *reader, json_t *all, const struct section *section)
 {
     json_t *rows = NULL;
-    if (!find_rows(all, section->name, &rows, reader->error))
+    if (!profile_find_rows(all, section->name, &rows, reader->error))
         return false;
     reader->section = section->name;
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -130,7 +129,7 @@ static bool refuse_function(GError **error, const char *name, const char *proble
 static bool match_functions(const struct reader *reader, json_t *all)
 {
     json_t *rows = NULL;
-    if (!find_rows(all, "functions", &rows, reader->error))
+    if (!profile_find_rows(all, "functions", &rows, reader->error))
         return false;
     if (!rows)
         return COMPILER_FAIL(reader->error, "damaged: it has no section 'functions'");
@@ -177,6 +176,7 @@ static bool read_document(struct reader *reader, json_t *document)
         return false;
     }
     json_t *all = json_object_get(document, "sections");
+    reader->profile->sections = json_incref(all);
     bool read = match_functions(reader, all);
     for (size_t i = 0; read && i < G_N_ELEMENTS(sections); i++)
         read = read_section(reader, all, &sections[i]);
@@ -235,6 +235,7 @@ struct profile *profile_read(const char *path, LLVMModuleRef module, GError **er
 {
     g_autoptr(Keys) keys = keys_new(module);
     struct profile *profile = profile_new(keys);
+    profile->path = g_string_chunk_insert(profile->places, path);
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < keys->functions->len; i++) {
         struct function_key *key = &g_array_index(keys->functions, struct function_key, i);
@@ -253,6 +254,7 @@ void profile_free(struct profile *profile)
 {
     g_hash_table_unref(profile->blocks);
     g_string_chunk_free(profile->places);
+    json_decref(profile->sections);
     g_free(profile);
 }
 

@@ -4,6 +4,8 @@
 #include "compiler-support/bridge/ir.h"
 #include "isa/probe.h"
 
+#include <jansson.h>
+
 /* Time that a loop spent directly inside another, which may be in a caller. */
 struct profiled_nesting {
     LLVMBasicBlockRef outer;
@@ -62,11 +64,15 @@ struct profile {
     uint64_t instructions;
     GHashTable *blocks;
     GStringChunk *places;
+    const char *path;
+    json_t *sections; /* for the readers of others */
 };
 
 /* Refuses a file that is damaged, or that was taken from other code than `module` has. */
 struct profile *profile_read(const char *path, LLVMModuleRef module, GError **error);
 void profile_free(struct profile *profile);
+/* `*rows` is NULL for a section that is left out. */
+bool profile_find_rows(json_t *all, const char *name, json_t **rows, GError **error);
 
 /* For any block that the program had when the profile was read. */
 static inline struct profiled_block *profile_of(const struct profile *profile,

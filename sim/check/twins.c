@@ -1,8 +1,5 @@
 #include "sim/check/twins.h"
 
-/* No C name holds a dot. */
-#define RUNTIME_PREFIX "spmt."
-
 bool twins_init(struct twins *twins, struct chip *real, struct chip *shadow)
 {
     uint64_t top = real->cores[0].hart.reg[REG_SP];

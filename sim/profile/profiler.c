@@ -1,3 +1,4 @@
+#include "sim/extraction/tracer.h"
 #include "sim/profile/records.h"
 
 /* The number of blocks in the table's functions, or 0 if it is not as spmtcc writes it. */
@@ -54,11 +55,16 @@ struct profiler *profiler_attach(struct chip *chip, GError **error)
     }
     edges_init(&profiler->edges);
     scopes_init(&profiler->scopes);
-    chip_watch(chip, (struct watcher){.context = profiler,
-                                      .load = accesses_load,
-                                      .store = accesses_store,
-                                      .probe = probes_handle,
-                                      .trap = accesses_trap});
+    if (!tracer_attach(profiler, error)) {
+        g_free(profiler_finish(profiler));
+        return NULL;
+    }
+    chip_watch(chip,
+               (struct watcher){.context = profiler,
+                                .load = accesses_load,
+                                .store = accesses_store,
+                                .probe = profiler->tracer ? tracer_handle_probe : probes_handle,
+                                .trap = accesses_trap});
     return profiler;
 }
 
@@ -89,6 +95,7 @@ char *profiler_finish(struct profiler *profiler)
     g_hash_table_unref(profiler->dependences);
     edges_destroy(&profiler->edges);
     scopes_destroy(&profiler->scopes);
+    g_clear_pointer(&profiler->tracer, tracer_free);
     g_free(profiler);
     return text;
 }

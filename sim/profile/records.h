@@ -85,6 +85,7 @@ struct profiler {
 
     struct edges edges;
     struct scopes scopes;
+    struct tracer *tracer; /* or NULL */
 };
 
 /* The functions of a watcher; the context is the profiler. */

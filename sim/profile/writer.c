@@ -1,6 +1,8 @@
 /* Turns the profiler's records into the sections of a profile. */
 #include "sim/profile/writer.h"
 
+#include "sim/extraction/tracer.h"
+
 #include <string.h>
 
 static struct block_key *key_blocks(const struct profiler *profiler)
@@ -159,5 +161,7 @@ char *writer_text(struct profiler *profiler, uint64_t instructions)
         write_block(&writer, block);
     write_dependences(&writer);
     writer_add_scopes(&writer);
+    if (profiler->tracer)
+        tracer_write_sections(profiler->tracer, &writer);
     return lay_out(&writer);
 }

@@ -33,16 +33,6 @@ struct base {
     uint64_t overlapped; /* the activations in which one did */
 };
 
-/* What single activations touched through one base. Offsets are from its value at the entry. */
-struct extent {
-    uint64_t activations; /* that touched anything; if 0, the rest is empty */
-    struct offsets touched, read_first, written; /* read_first: before the activation wrote it */
-    struct offsets block; /* the part of the base's memory block that was there every time */
-    uint64_t most_bytes;  /* from the least to the greatest offset of one activation */
-    uint64_t bytes, bytes_in, bytes_out;   /* the spans of the three, summed over activations */
-    const struct abstract_memory_set *set; /* NULL if there were several */
-};
-
 struct mapping_table {
     uint64_t activations;
     struct extent extents[MOST_BASES];
@@ -51,6 +41,7 @@ struct mapping_table {
 /* One access, with one base and one set. A copy has one for each of its ends. */
 struct abstract_reference {
     LLVMValueRef access; /* a load, store, atomic operation or memory intrinsic, in any function */
+    unsigned operand;    /* that has the address */
     const struct base *base;
     const struct abstract_memory_set *set;
     unsigned mode;           /* of enum access_mode */
@@ -70,7 +61,7 @@ struct traced_block {
     uint64_t count, activations; /* its runs, and the activations that reached it */
     uint64_t instructions;       /* if it begins a loop or function: the time in that */
     bool is_hot;                 /* on a hot path */
-    bool is_left_out;            /* of the thread: it is rare, and needs the C library */
+    bool is_left_out;            /* of the thread: it needs the C library */
 };
 
 enum { LONGEST_HISTORY = 8, DEFAULT_HISTORY = 4 };
@@ -89,7 +80,8 @@ struct candidate_thread {
     LLVMValueRef function;
     LLVMBasicBlockRef entry; /* the loop's header, or the function's first block */
     bool is_loop;
-    char *obstacle; /* why it cannot be a thread, or NULL */
+    LLVMMetadataRef location; /* of the loop's keyword, or NULL */
+    char *obstacle;           /* why it cannot be a thread, or NULL */
 
     uint64_t activations, instructions;
     double coverage;      /* of the run's time */
@@ -112,7 +104,8 @@ struct extraction {
     GPtrArray *hot_functions; /* LLVM's, by falling time with their callees' */
     GPtrArray *paths;         /* by falling share */
     GPtrArray *sets;
-    GPtrArray *candidates; /* the hot loops and functions, by falling coverage */
+    GHashTable *hot_blocks; /* those on the paths */
+    GPtrArray *candidates;  /* the hot loops and functions, by falling coverage */
 };
 
 /* In place of instrument_program, whose probes it puts in too. */
