@@ -20,8 +20,9 @@ bool analysis_dominates(struct analysis *analysis, LLVMBasicBlockRef first,
                         LLVMBasicBlockRef second);
 /* The nearest block before it on every path from the entry, or NULL. */
 LLVMBasicBlockRef analysis_dominator(struct analysis *analysis, LLVMBasicBlockRef block);
-LLVMBasicBlockRef analysis_common_dominator(struct analysis *analysis, LLVMBasicBlockRef first,
-                                            LLVMBasicBlockRef second);
+/* The last instruction that comes no later than either, on every path. */
+LLVMValueRef analysis_common_place(struct analysis *analysis, LLVMValueRef first,
+                                   LLVMValueRef second);
 /* The header of the innermost loop that holds the block, or NULL. */
 LLVMBasicBlockRef analysis_loop_of(struct analysis *analysis, LLVMBasicBlockRef block);
 /* Goes up the dominators of `block` to the first that lies in no loop without `anchor`. */

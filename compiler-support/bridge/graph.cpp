@@ -38,15 +38,11 @@ LLVMBasicBlockRef analysis_dominator(analysis *analysis, LLVMBasicBlockRef block
     return node && node->getIDom() ? wrap(node->getIDom()->getBlock()) : nullptr;
 }
 
-LLVMBasicBlockRef analysis_common_dominator(analysis *analysis, LLVMBasicBlockRef first,
-                                            LLVMBasicBlockRef second)
+LLVMValueRef analysis_common_place(analysis *analysis, LLVMValueRef first, LLVMValueRef second)
 {
-    DominatorTree &tree = dominators(analysis, first);
-    if (!tree.isReachableFromEntry(unwrap(first)))
-        return second;
-    if (!tree.isReachableFromEntry(unwrap(second)))
-        return first;
-    return wrap(tree.findNearestCommonDominator(unwrap(first), unwrap(second)));
+    return wrap(
+        dominators(analysis, LLVMGetInstructionParent(first))
+            .findNearestCommonDominator(unwrap<Instruction>(first), unwrap<Instruction>(second)));
 }
 
 LLVMBasicBlockRef analysis_loop_of(analysis *analysis, LLVMBasicBlockRef block)

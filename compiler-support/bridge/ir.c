@@ -178,16 +178,21 @@ LLVMValueRef ir_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef
                           "");
 }
 
+LLVMValueRef ir_build_assembly(LLVMBuilderRef builder, LLVMTypeRef result, const char *text,
+                               const char *constraints, LLVMValueRef operand, bool pure)
+{
+    LLVMTypeRef operand_type = operand ? LLVMTypeOf(operand) : NULL;
+    LLVMTypeRef type = LLVMFunctionType(result, &operand_type, operand != NULL, false);
+    LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
+                                         !pure, false, LLVMInlineAsmDialectATT, false);
+    LLVMValueRef call = LLVMBuildCall2(builder, type, code, &operand, operand != NULL, "");
+    bridge_mark_harmless(call, pure);
+    return call;
+}
+
 LLVMValueRef ir_build_opaque_decrement(LLVMBuilderRef builder, LLVMValueRef value)
 {
-    static const char text[] = "addi $0, $1, -1", constraints[] = "=r,0";
-    LLVMTypeRef word = LLVMTypeOf(value);
-    LLVMTypeRef type = LLVMFunctionType(word, &word, 1, false);
-    LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
-                                         false, false, LLVMInlineAsmDialectATT, false);
-    LLVMValueRef call = LLVMBuildCall2(builder, type, code, &value, 1, "");
-    bridge_mark_harmless(call, true);
-    return call;
+    return ir_build_assembly(builder, LLVMTypeOf(value), "addi $0, $1, -1", "=r,0", value, true);
 }
 
 void ir_continue_if(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef otherwise)

@@ -48,6 +48,9 @@ LLVMBuilderRef ir_builder_at_end(LLVMBasicBlockRef block);
 LLVMBuilderRef ir_builder_instead_of_terminator(LLVMBasicBlockRef block);
 LLVMValueRef ir_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments,
                      unsigned count);
+/* A call of one instruction, which touches no memory. `operand` may be NULL. */
+LLVMValueRef ir_build_assembly(LLVMBuilderRef builder, LLVMTypeRef result, const char *text,
+                               const char *constraints, LLVMValueRef operand, bool pure);
 /* Seeing through a chunk's countdown, LLVM would derive further counters from it and put their
  * updates between the tests, which costs a cycle each. It would also unroll a loop that it cannot
  * unroll in the baseline. */

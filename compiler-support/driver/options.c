@@ -211,6 +211,8 @@ static const struct option {
     {"--roi", "FUNCTION", NULL, offsetof(struct options, roi), "Time them only inside it"},
     {"--report", "FILE", NULL, offsetof(struct options, report),
      "Write each hot candidate's verdict, and the reason"},
+    {"--dependences", "FILE", NULL, offsetof(struct options, dependences),
+     "Write the dependences that SpMT's partition rests on"},
     {"--help", NULL, NULL, offsetof(struct options, help), "Show this text"},
 };
 
@@ -313,6 +315,7 @@ void options_clear(struct options *options)
     g_free(options->profile);
     g_free(options->report);
     g_free(options->roi);
+    g_free(options->dependences);
 }
 
 void options_notify(const struct options *options, const char *format, ...)

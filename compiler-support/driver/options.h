@@ -21,7 +21,7 @@ struct options {
     struct spmt_settings spmt;
     unsigned trials; /* the most builds to try; 0 for the default */
     char *roi;       /* the function that they time, or NULL */
-    char *report;
+    char *report, *dependences;
     bool instruments;      /* --profile-generate */
     char *profile;         /* --profile-use */
     GStrv train_arguments; /* NULL without --train */

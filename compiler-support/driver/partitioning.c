@@ -104,8 +104,11 @@ bool partitioning_transform(const struct compilation *compilation, LLVMModuleRef
         .analysis = analysis,
         .facts = facts,
     };
-    if (g_getenv("SPMT_FACTS") && compilation->stage == STAGE_FINAL)
-        g_printerr("%s", facts_describe(facts));
+    g_autofree char *dependences =
+        options->dependences && compilation->stage == STAGE_FINAL ? facts_describe(facts) : NULL;
+    if (dependences &&
+        !regions_write_text("--dependences", options->dependences, dependences, error))
+        return false;
     plan_partition(&plan);
     if (regions_obstacle(compilation) && !options_name_loops(options))
         decline_all(&plan, regions_obstacle(compilation));

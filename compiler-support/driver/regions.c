@@ -154,17 +154,22 @@ static char *describe_basis(const struct options *options, const struct profile 
                                                 : "all loops, by static estimates");
 }
 
+/* Not g_file_set_contents, which would replace a device such as /dev/stdout. */
+bool regions_write_text(const char *option, const char *path, const char *text, GError **error)
+{
+    bool is_output = g_str_equal(path, "-");
+    FILE *file = is_output ? stdout : fopen(path, "w");
+    bool written = file && fputs(text, file) >= 0;
+    if ((file && (is_output ? fflush(file) : fclose(file)) != 0) || !written)
+        return COMPILER_FAIL(error, "%s %s: %s", option, path, g_strerror(errno));
+    return true;
+}
+
 bool regions_write_report(const struct options *options, GArray *candidates, const char *basis,
                           GError **error)
 {
     g_autofree char *text = candidates_report(candidates, basis);
-    /* Not g_file_set_contents, which would replace a device such as /dev/stdout. */
-    bool is_output = g_str_equal(options->report, "-");
-    FILE *file = is_output ? stdout : fopen(options->report, "w");
-    bool written = file && fputs(text, file) >= 0;
-    if ((file && (is_output ? fflush(file) : fclose(file)) != 0) || !written)
-        return COMPILER_FAIL(error, "--report %s: %s", options->report, g_strerror(errno));
-    return true;
+    return regions_write_text("--report", options->report, text, error);
 }
 
 bool regions_transform(const struct compilation *compilation, LLVMModuleRef module,

@@ -13,5 +13,7 @@ bool regions_transform(const struct compilation *compilation, LLVMModuleRef modu
 const char *regions_obstacle(const struct compilation *compilation);
 /* Fails unless each --loop names a candidate that has no obstacle. */
 bool regions_check_names(const struct options *options, GArray *candidates, GError **error);
+/* The `path` that `option` names may be "-", for standard output. */
+bool regions_write_text(const char *option, const char *path, const char *text, GError **error);
 bool regions_write_report(const struct options *options, GArray *candidates, const char *basis,
                           GError **error);

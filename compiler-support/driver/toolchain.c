@@ -284,14 +284,22 @@ static bool is_own_input(const struct options *options, const char *path)
            names_one_of(path, (const char *const *)options->machine->pdata, options->machine->len);
 }
 
-static bool check_outputs(const struct options *options, GStrv link, GError **error)
+static bool check_text_output(const struct options *options, const char *option, const char *path,
+                              GError **error)
 {
     GPtrArray *words = options->clang_arguments;
-    const char *report = g_strcmp0(options->report, "-") ? options->report : NULL;
-    if (is_own_input(options, report) ||
-        names_one_of(report, (const char *const *)words->pdata, words->len))
-        return COMPILER_FAIL(error, "--report %s: the build already uses that file",
-                             options->report);
+    path = g_strcmp0(path, "-") ? path : NULL;
+    if (is_own_input(options, path) ||
+        names_one_of(path, (const char *const *)words->pdata, words->len))
+        return COMPILER_FAIL(error, "%s %s: the build already uses that file", option, path);
+    return true;
+}
+
+static bool check_outputs(const struct options *options, GStrv link, GError **error)
+{
+    if (!check_text_output(options, "--report", options->report, error) ||
+        !check_text_output(options, "--dependences", options->dependences, error))
+        return false;
     for (char **word = link; *word; word++)
         if (g_str_equal(*word, "-o") && is_own_input(options, word[1]))
             return COMPILER_FAIL(error, "-o %s: the build already uses that file", word[1]);

@@ -48,16 +48,13 @@ static LLVMOpcode applied_opcode(LLVMValueRef instruction, int position)
     return opcode;
 }
 
-static const struct operation *find_operation(LLVMValueRef instruction, int position,
-                                              bool is_ordered)
+static const struct operation *find_operation(LLVMValueRef instruction, int position)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
         const struct operation *operation = &operations[i];
         if (operation->opcode == applied_opcode(instruction, position) &&
             (!operation->intrinsic || ir_is_intrinsic(instruction, operation->intrinsic)) &&
-            (is_ordered ? operation->opcode == LLVMFAdd
-                        : !operation->rounds ||
-                              LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc))
+            (!operation->rounds || LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc))
             return operation;
     }
     return NULL;
@@ -80,8 +77,7 @@ static bool continues_chain(struct arithmetic *arithmetic, const struct loop *lo
         return partials == LLVMGetNumOperands(instruction);
     if (LLVMIsASelectInst(instruction) && partials == 2)
         return !is_partial(arithmetic, LLVMGetOperand(instruction, 0));
-    const struct operation *operation =
-        find_operation(instruction, position, arithmetic->is_ordered);
+    const struct operation *operation = find_operation(instruction, position);
     if (partials != 1 || !operation ||
         (arithmetic->operation && operation != arithmetic->operation))
         return false;
@@ -163,29 +159,16 @@ static bool is_reduction(struct arithmetic *arithmetic, const struct outline *ou
     return true;
 }
 
-static struct arithmetic *recognise(const struct outline *outline, LLVMValueRef live_in,
-                                    GPtrArray *selections, bool is_ordered)
+struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef live_in,
+                                  GPtrArray *selections)
 {
     struct arithmetic *arithmetic = g_new0(struct arithmetic, 1);
-    arithmetic->is_ordered = is_ordered;
     arithmetic->partials = g_hash_table_new(NULL, NULL);
     arithmetic->payloads = g_ptr_array_new();
     if (is_reduction(arithmetic, outline, live_in, selections))
         return arithmetic;
     arithmetic_free(arithmetic);
     return NULL;
-}
-
-struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef live_in,
-                                  GPtrArray *selections)
-{
-    return recognise(outline, live_in, selections, false);
-}
-
-struct arithmetic *arithmetic_new_ordered(const struct outline *outline, LLVMValueRef live_in)
-{
-    g_autoptr(GPtrArray) no_selections = g_ptr_array_new();
-    return recognise(outline, live_in, no_selections, true);
 }
 
 void arithmetic_free(struct arithmetic *arithmetic)

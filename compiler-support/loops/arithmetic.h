@@ -11,15 +11,12 @@ struct arithmetic {
     LLVMValueRef example; /* an instruction that performs it */
     GHashTable *partials; /* the live-in and all that is computed from it */
     GPtrArray *payloads;  /* selected live-ins that hold a partial result */
-    bool is_ordered;
 };
 
 /* NULL if `live_in` is no such reduction. A count may also be copied into a payload of one of the
  * `selections`, as the position of a minimum is. */
 struct arithmetic *arithmetic_new(const struct outline *outline, LLVMValueRef live_in,
                                   GPtrArray *selections);
-/* A floating-point sum, which would be a reduction if its order were free; or NULL. */
-struct arithmetic *arithmetic_new_ordered(const struct outline *outline, LLVMValueRef live_in);
 void arithmetic_free(struct arithmetic *arithmetic);
 
 /* A partial result may overflow where the whole does not, and the other way about. */

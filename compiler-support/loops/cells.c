@@ -3,9 +3,8 @@
 #include "compiler-support/loops/outline.h"
 #include "compiler-support/loops/words.h"
 
-/* No load or store reaches such a global but by its name. LLVM's proof of that gives up on pointers
- * that a loop chases. */
-static bool is_only_named(LLVMValueRef address)
+/* LLVM's own proof of this gives up on pointers that a loop chases. */
+bool cell_is_only_named(LLVMValueRef address)
 {
     if (!LLVMIsAGlobalVariable(address) || LLVMGetLinkage(address) != LLVMInternalLinkage)
         return false;
@@ -18,12 +17,59 @@ static bool is_only_named(LLVMValueRef address)
     return true;
 }
 
+/* `assumed` maps blocks to the value that the location is taken to hold at their end. */
+static bool holds_at_start(LLVMValueRef address, LLVMValueRef value, LLVMBasicBlockRef block,
+                           GHashTable *assumed);
+
+static bool holds_at_end(LLVMValueRef address, LLVMValueRef value, LLVMBasicBlockRef block,
+                         GHashTable *assumed)
+{
+    enum { MOST_BLOCKS = 64 };
+    if (g_hash_table_contains(assumed, block) || g_hash_table_size(assumed) == MOST_BLOCKS)
+        return g_hash_table_lookup(assumed, block) == value;
+    g_hash_table_insert(assumed, block, value);
+    for (LLVMValueRef earlier = LLVMGetLastInstruction(block); earlier && !LLVMIsAPHINode(earlier);
+         earlier = LLVMGetPreviousInstruction(earlier)) {
+        LLVMValueRef other = bridge_plain_address(earlier);
+        if (earlier == value || (other == address && LLVMIsAStoreInst(earlier)))
+            return other == address && (earlier == value || LLVMGetOperand(earlier, 0) == value);
+        if (bridge_has_side_effects(earlier) && !ir_is_annotation(earlier) &&
+            !(other && cell_is_only_named(address)))
+            return false;
+    }
+    return holds_at_start(address, value, block, assumed);
+}
+
+static bool holds_at_start(LLVMValueRef address, LLVMValueRef value, LLVMBasicBlockRef block,
+                           GHashTable *assumed)
+{
+    bool is_own_phi = LLVMIsAPHINode(value) && LLVMGetInstructionParent(value) == block;
+    g_autoptr(GPtrArray) predecessors = bridge_predecessors(block);
+    for (guint i = 0; i < predecessors->len; i++)
+        if (!holds_at_end(address, is_own_phi ? ir_incoming(value, predecessors->pdata[i]) : value,
+                          predecessors->pdata[i], assumed))
+            return false;
+    return predecessors->len > 0;
+}
+
+bool cell_holds(LLVMValueRef address, LLVMValueRef value, LLVMBasicBlockRef block)
+{
+    g_autoptr(GHashTable) assumed = g_hash_table_new(NULL, NULL);
+    return holds_at_start(address, value, block, assumed);
+}
+
+bool cell_holds_after(LLVMValueRef address, LLVMValueRef value, LLVMBasicBlockRef block)
+{
+    g_autoptr(GHashTable) assumed = g_hash_table_new(NULL, NULL);
+    return holds_at_end(address, value, block, assumed);
+}
+
 static bool is_isolated(const struct loop *loop, GPtrArray *instructions, LLVMValueRef store)
 {
     LLVMValueRef address = bridge_plain_address(store);
     bool can_preload =
         loop_dereferences(loop, bridge_strip_constant_offsets(address), loop->preheader);
-    bool only_named = is_only_named(address);
+    bool only_named = cell_is_only_named(address);
     for (guint i = 0; i < instructions->len; i++) {
         LLVMValueRef instruction = instructions->pdata[i];
         LLVMValueRef other = bridge_plain_address(instruction);

@@ -60,6 +60,11 @@ GArray *cells_find(const struct loop *loop);
 /* Turns the accesses to the cells into registers. `copies` maps the original to the copy, or is
  * NULL where they are one. */
 void cells_promote(struct outline *outline, GHashTable *copies, GPtrArray *slots);
+/* Whether the address is a global's that no load or store reaches but by its name. */
+bool cell_is_only_named(LLVMValueRef address);
+/* Whether the location is known to hold `value` as the block begins, or as it ends. */
+bool cell_holds(LLVMValueRef address, LLVMValueRef value, LLVMBasicBlockRef block);
+bool cell_holds_after(LLVMValueRef address, LLVMValueRef value, LLVMBasicBlockRef block);
 LLVMValueRef cell_load(LLVMBuilderRef builder, const struct cell *cell);
 /* Leaves the builder at the end of a new block. */
 void cell_store(LLVMBuilderRef builder, const struct cell *cell, LLVMValueRef first,

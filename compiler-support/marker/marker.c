@@ -73,17 +73,18 @@ void marker_build_branch(LLVMBuilderRef builder, const struct marker *marker,
                          false);
 }
 
+static LLVMValueRef build_call(LLVMBuilderRef builder, const struct marker *marker,
+                               const char *target, const char *constraints, GPtrArray *inputs)
+{
+    LLVMValueRef code = marker_assembly(marker, builder, target, constraints, inputs);
+    return LLVMBuildCall2(builder, LLVMGetInlineAsmFunctionType(code), code,
+                          inputs ? (LLVMValueRef *)inputs->pdata : NULL, inputs ? inputs->len : 0,
+                          "");
+}
+
 void marker_build(LLVMBuilderRef builder, const struct marker *marker)
 {
-    bool is_join = marker->kind == MARKER_JOIN;
-    LLVMValueRef code = marker_assembly(marker, builder, "0", is_join ? "~{memory}" : "", NULL);
-    LLVMValueRef call =
-        LLVMBuildCall2(builder, LLVMGetInlineAsmFunctionType(code), code, NULL, 0, "");
-    /* Threads meet only at the very same address, and the back end copies no convergent code. */
-    if (is_join)
-        ir_add_call_attribute(call, "convergent");
-    else
-        bridge_mark_harmless(call, false);
+    bridge_mark_harmless(build_call(builder, marker, "0", "", NULL), false);
 }
 
 static void mark_before(LLVMValueRef place, struct marker marker, enum marker_kind kind)
@@ -127,24 +128,25 @@ static bool is_unspecified(LLVMValueRef value, GHashTable *seen)
     return false;
 }
 
-/* The live-out as one whole register, or NULL if it cannot be compared as one. */
+static bool has_a_register(LLVMValueRef value)
+{
+    LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
+    return kind == LLVMPointerTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind ||
+           (kind == LLVMIntegerTypeKind && words_needed(LLVMTypeOf(value)) == 1);
+}
+
+/* The live-out as one whole register, or NULL if it cannot be compared as one. An integer is
+ * extended as the ABI would, which is mostly free. */
 static LLVMValueRef as_register(LLVMBuilderRef builder, LLVMValueRef live_out)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     LLVMTypeRef type = LLVMTypeOf(live_out);
-    if (words_needed(type) != 1 || is_unspecified(live_out, seen))
+    if (!has_a_register(live_out) || is_unspecified(live_out, seen))
         return NULL;
-    switch (LLVMGetTypeKind(type)) {
-    case LLVMIntegerTypeKind: /* extended as the ABI would, which is mostly free */
-        return LLVMBuildIntCast2(builder, live_out, words_type(live_out),
-                                 LLVMGetIntTypeWidth(type) >= 32, "");
-    case LLVMPointerTypeKind:
-    case LLVMFloatTypeKind:
-    case LLVMDoubleTypeKind:
+    if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
         return live_out;
-    default:
-        return NULL;
-    }
+    return LLVMBuildIntCast2(builder, live_out, words_type(live_out),
+                             LLVMGetIntTypeWidth(type) >= 32, "");
 }
 
 /* --check compares memory at a region's end, so no store may be moved past it or be dropped for a
@@ -161,30 +163,48 @@ static void mark_as_reader(LLVMValueRef call)
                                 READS_ARGUMENTS | CHANGES_HIDDEN_STATE | READS_THE_REST));
 }
 
+/* A marker whose record lists the registers that hold `inputs`, and then has the bits of `flags`.
+ */
+static LLVMValueRef build_with_registers(LLVMBuilderRef builder, const struct marker *marker,
+                                         GPtrArray *inputs, uint64_t flags)
+{
+    number_registers(LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder))));
+    g_autoptr(GString) constraints = g_string_new(NULL);
+    g_autoptr(GString) target = g_string_new(NULL);
+    for (guint i = 0; i < inputs->len; i++) {
+        LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(inputs->pdata[i]));
+        g_string_append_printf(constraints, "%s%c", i ? "," : "",
+                               kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind ? 'f' : 'r');
+        g_string_append_printf(target, "(.Lregister.${%u} << %u) | ", i, i * MARKER_LIVE_OUT_BITS);
+    }
+    g_string_append_printf(target, "0x%" PRIx64, flags);
+    if (marker->kind == MARKER_JOIN)
+        g_string_append(constraints, inputs->len ? ",~{memory}" : "~{memory}");
+    return build_call(builder, marker, target->str, constraints->str, inputs);
+}
+
+/* Threads meet only at the very same address, and the back end copies no convergent code. */
+void marker_build_join(LLVMBuilderRef builder, const struct marker *marker, GPtrArray *awaited)
+{
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    for (guint i = 0; i < awaited->len && inputs->len < MARKER_MOST_LIVE_OUTS; i++)
+        if (has_a_register(awaited->pdata[i]))
+            g_ptr_array_add(inputs, awaited->pdata[i]);
+    ir_add_call_attribute(build_with_registers(builder, marker, inputs, 0), "convergent");
+}
+
 static void mark_end_with_live_outs(const struct marker *end, LLVMBasicBlockRef exit)
 {
-    number_registers(LLVMGetGlobalParent(LLVMGetBasicBlockParent(exit)));
     g_autoptr(Builder) builder = ir_builder_before(ir_first_non_phi(exit));
     g_autoptr(GPtrArray) live_outs = ir_phis(exit);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    g_autoptr(GString) constraints = g_string_new(NULL);
-    g_autoptr(GString) target = g_string_new(NULL);
     for (guint i = 0; i < live_outs->len && inputs->len < MARKER_MOST_LIVE_OUTS; i++) {
         LLVMValueRef input = as_register(builder, live_outs->pdata[i]);
-        if (!input)
-            continue;
-        LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(input));
-        g_string_append_printf(constraints, "%s%c", inputs->len ? "," : "",
-                               kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind ? 'f' : 'r');
-        g_string_append_printf(target, "(.Lregister.${%u} << %u) | ", inputs->len,
-                               inputs->len * MARKER_LIVE_OUT_BITS);
-        g_ptr_array_add(inputs, input);
+        if (input)
+            g_ptr_array_add(inputs, input);
     }
-    g_string_append_printf(target, "0x%" PRIx64,
-                           inputs->len == live_outs->len ? MARKER_ALL_LIVE_OUTS : 0);
-    LLVMValueRef marker = marker_assembly(end, builder, target->str, constraints->str, inputs);
-    mark_as_reader(LLVMBuildCall2(builder, LLVMGetInlineAsmFunctionType(marker), marker,
-                                  (LLVMValueRef *)inputs->pdata, inputs->len, ""));
+    mark_as_reader(build_with_registers(builder, end, inputs,
+                                        inputs->len == live_outs->len ? MARKER_ALL_LIVE_OUTS : 0));
 }
 
 void marker_bound_loop(const struct loop *loop, enum marker_scheme scheme)

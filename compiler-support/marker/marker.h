@@ -24,8 +24,10 @@ struct marker {
     struct marker_thread thread; /* of a spawn, join or cancel */
 };
 
-/* Only a join touches the program's memory, so the others hinder the optimiser little. */
+/* It touches none of the program's memory, so it hinders the optimiser as little as it can. */
 void marker_build(LLVMBuilderRef builder, const struct marker *marker);
+/* The record names the registers of the `awaited` values, as far as they have one each. */
+void marker_build_join(LLVMBuilderRef builder, const struct marker *marker, GPtrArray *awaited);
 /* Ends the builder's block with a gate or a spawn. Sequential code goes `onward`. */
 void marker_build_branch(LLVMBuilderRef builder, const struct marker *marker,
                          LLVMBasicBlockRef onward, LLVMBasicBlockRef target);

@@ -1,6 +1,7 @@
 #include "compiler-support/spmt/chunks.h"
 
 #include "compiler-support/loops/study.h"
+#include "compiler-support/spmt/leap.h"
 #include "compiler-support/spmt/partials.h"
 
 struct mining {
@@ -12,26 +13,6 @@ struct mining {
     LLVMBasicBlockRef end; /* of a whole chunk */
     LLVMValueRef trips;    /* in such a chunk */
 };
-
-/* Whether the location holds `value` at the end of the preheader, by an access just before. */
-static bool is_known_to_hold(const struct loop *loop, LLVMValueRef address, LLVMValueRef value)
-{
-    for (LLVMBasicBlockRef block = loop->preheader;;) {
-        for (LLVMValueRef earlier = LLVMGetLastInstruction(block); earlier;
-             earlier = LLVMGetPreviousInstruction(earlier)) {
-            if (bridge_plain_address(earlier) == address &&
-                (earlier == value ||
-                 (LLVMIsAStoreInst(earlier) && LLVMGetOperand(earlier, 0) == value)))
-                return true;
-            if (bridge_has_side_effects(earlier))
-                return false;
-        }
-        g_autoptr(GPtrArray) predecessors = bridge_predecessors(block);
-        if (predecessors->len != 1)
-            return false;
-        block = predecessors->pdata[0];
-    }
-}
 
 /* An exception would leave a cell's location stale. */
 static GArray *reducible_cells(const struct loop *loop, bool reduces)
@@ -45,12 +26,33 @@ static GArray *reducible_cells(const struct loop *loop, bool reduces)
     struct study study = study_loop(loop);
     for (guint i = 0; i < study.outline->cells->len; i++) {
         struct cell cell = g_array_index(study.outline->cells, struct cell, i);
-        if (cell.phi &&
-            (!cell.twin || is_known_to_hold(loop, bridge_plain_address(cell.store), cell.twin)))
+        if (cell.phi && (!cell.twin || cell_holds_after(bridge_plain_address(cell.store), cell.twin,
+                                                        loop->preheader)))
             g_array_append_val(cells, cell);
     }
     study_clear(&study);
     return cells;
+}
+
+static const char *reduction_name(const struct mining *mining, const struct live_in *live_in)
+{
+    return mining->partials ? partials_describe(mining->partials, live_in) : NULL;
+}
+
+static bool leaps(const struct mining *mining, const struct live_in *live_in, struct leap *leap)
+{
+    return mining->chunking->precomputes && mining->chunking->trips > 1 && !live_in->step &&
+           !reduction_name(mining, live_in) && leap_of_trip(live_in, leap);
+}
+
+/* A leap needs chunks of a fixed size. */
+static bool has_leap(const struct mining *mining)
+{
+    struct leap leap;
+    for (unsigned i = 0; i < mining->live_ins->count; i++)
+        if (leaps(mining, &mining->live_ins->all[i], &leap))
+            return true;
+    return false;
 }
 
 static LLVMValueRef build_extreme(LLVMBuilderRef builder, LLVMIntPredicate order, LLVMValueRef a,
@@ -64,8 +66,7 @@ static LLVMValueRef share_among_cores(LLVMBuilderRef builder, const struct chunk
                                       LLVMValueRef all_trips)
 {
     unsigned grain = chunking->least_trips >= 16 ? 8 : chunking->least_trips >= 8 ? 4 : 1;
-    if (chunking->least_trips >= chunking->trips)
-        return words_constant(all_trips, chunking->trips);
+
     unsigned round = grain * chunking->cores;
     LLVMValueRef trips =
         build_extreme(builder, LLVMIntULT, all_trips,
@@ -98,7 +99,8 @@ static void mine_counted(struct mining *mining, LLVMValueRef all_trips, LLVMBasi
 {
     g_autoptr(Builder) builder = ir_builder_before(LLVMGetBasicBlockTerminator(preheader));
     all_trips = LLVMBuildFreeze(builder, all_trips, "");
-    mining->trips = share_among_cores(builder, mining->chunking, all_trips);
+    if (mining->chunking->least_trips < mining->chunking->trips && !has_leap(mining))
+        mining->trips = share_among_cores(builder, mining->chunking, all_trips);
     LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(mining->chunks.top));
     LLVMValueRef remaining = LLVMBuildPhi(builder, LLVMTypeOf(all_trips), "remaining");
     LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(mining->chunks.start));
@@ -132,11 +134,6 @@ static void mine_uncounted(struct mining *mining)
     count_down(mining, builder, mining->trips, branch, mining->end, false);
 }
 
-static const char *reduction_name(const struct mining *mining, const struct live_in *live_in)
-{
-    return mining->partials ? partials_describe(mining->partials, live_in) : NULL;
-}
-
 /* Gives each live-in a phi in the loop over the chunks. */
 static void carry_live_ins(struct mining *mining, LLVMBasicBlockRef preheader)
 {
@@ -150,6 +147,7 @@ static void carry_live_ins(struct mining *mining, LLVMBasicBlockRef preheader)
     struct emitter emitter = {end, mining->loop->function, &inputs};
     for (unsigned i = 0; i < count; i++) {
         const struct live_in *live_in = &mining->live_ins->all[i];
+        struct leap leap;
         LLVMValueRef first = outer[i] = next[i] = LLVMBuildPhi(top, LLVMTypeOf(live_in->phi), "");
         if (reduction_name(mining, live_in)) {
             first = partials_start(mining->partials, start, live_in);
@@ -158,6 +156,8 @@ static void carry_live_ins(struct mining *mining, LLVMBasicBlockRef preheader)
                                    reduction_name(mining, live_in));
         } else if (live_in->step && mining->chunking->trips > 1 && mining->chunking->precomputes) {
             next[i] = live_in_advance(&emitter, live_in, outer[i], mining->trips, false);
+        } else if (leaps(mining, live_in, &leap)) {
+            next[i] = leap_build(leap, mining->chunking->trips, end, outer[i]);
         } else {
             next[i] = live_in->next;
         }
@@ -221,7 +221,7 @@ struct chunks chunks_make(struct analysis *analysis, LLVMBasicBlockRef header,
                                  ? loop_expand_latch_trips(loop)
                                  : NULL;
     struct partials *partials =
-        chunking->reduces ? partials_new(outline, live_ins, chunking->trips, chunking->most_addends)
+        chunking->reduces ? partials_new(outline, live_ins, chunking->trips, chunking->most_words)
                           : NULL;
     if (partials)
         partials_prepare(partials);

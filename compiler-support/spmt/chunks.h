@@ -9,7 +9,7 @@ struct chunking {
     /* A counted loop that is short takes fewer, down to this, so as to occupy all `cores`. */
     unsigned least_trips, cores;
     bool precomputes, reduces;
-    unsigned most_addends; /* that a chunk may put aside for an ordered sum */
+    unsigned most_words; /* that a chunk may log for a replay */
 };
 
 struct chunks {

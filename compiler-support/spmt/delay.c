@@ -2,9 +2,11 @@
 
 #include "compiler-support/spmt/late.h"
 
+#include <math.h>
 #include <string.h>
 
-#define PREDICTABLE 0.8   /* from here on, the hardware predicts a value */
+#define PREDICTABLE 0.8 /* from here on, the hardware predicts a value */
+#define LONGER_RUNS 4
 #define DELAY_OF_ARC 0.25 /* in the count model, as a share of the head start */
 
 GArray *arcs_new(void)
@@ -16,6 +18,31 @@ static int nearer_first(const void *a, const void *b)
 {
     double first = ((const struct arc *)a)->distance, second = ((const struct arc *)b)->distance;
     return (first > second) - (first < second);
+}
+
+/* A squash would teach the hardware to hold that load back in every thread, whoever runs it. */
+LLVMValueRef arcs_place_to_wait(const struct timeline *timeline, GArray *arcs, unsigned spawn,
+                                unsigned join)
+{
+    LLVMBasicBlockRef start = timeline_at(timeline, join)->node->block;
+    LLVMValueRef place = NULL;
+    for (guint i = 0; i < arcs->len; i++) {
+        const struct arc *arc = &g_array_index(arcs, struct arc, i);
+        if (arc->source < spawn || !arc->dependence || arc->dependence->is_wait ||
+            arc->weight < 0.3)
+            continue;
+        LLVMValueRef consumer = arc->dependence->consumer.instruction;
+        int index = timeline_find_step(timeline, &arc->dependence->consumer);
+        double own_work = timeline_distance(timeline, join, index);
+        if (timeline_at(timeline, index)->recurses ||
+            arc->dependence->first_load * timeline_at(timeline, index)->stretch > own_work / 4 ||
+            !analysis_dominates(timeline->analysis, start, LLVMGetInstructionParent(consumer)))
+            continue;
+        place = place ? analysis_common_place(timeline->analysis, place, consumer) : consumer;
+    }
+    int index = place ? timeline_find(timeline, place) : -1;
+    double work = index < 0 ? 0 : timeline_distance(timeline, join, index);
+    return work > timeline_remaining(timeline, join) / 4 ? place : NULL;
 }
 
 void arcs_sort(GArray *arcs)
@@ -39,7 +66,10 @@ bool arc_of_dependence(const struct timeline *timeline, const struct dependence 
                         .trips = dependence->is_wait ? 1 : dependence->distance,
                         .dependence = dependence};
     double first_load = dependence->first_load * load->stretch;
-    double lag = dependence->last_store * store->stretch - first_load -
+    /* The longer runs of a recursion are likelier to meet it. */
+    if (store->recurses && !dependence->is_wait)
+        arc->weight = 1 - pow(1 - MIN(arc->weight, 1), LONGER_RUNS);
+    double lag = MIN(dependence->last_store * store->stretch, store->length) - first_load -
                  (dependence->last_store - dependence->first_load - dependence->lag) *
                      MIN(store->stretch, load->stretch);
     if (dependence->is_wait)
@@ -52,9 +82,11 @@ bool arc_of_dependence(const struct timeline *timeline, const struct dependence 
     return arc->weight > 0;
 }
 
-static void add_memory_arcs(GArray *arcs, const struct timeline *timeline, unsigned earliest,
-                            unsigned join)
+static void add_memory_arcs(GArray *arcs, const struct plan *plan, const struct timeline *timeline,
+                            unsigned earliest, unsigned join)
 {
+    g_autoptr(GPtrArray) counters =
+        plan_find_counters(plan, timeline->scope, timeline_at(timeline, join)->instruction);
     const struct node *top = timeline->nodes->pdata[0];
     double reached = timeline_at(timeline, join)->node->frequency / top->frequency;
     GArray *dependences = timeline->scope->dependences;
@@ -71,7 +103,7 @@ static void add_memory_arcs(GArray *arcs, const struct timeline *timeline, unsig
                             timeline_at(timeline, consumer)->start;
         }
         arc.weight = MIN(arc.weight / reached, 1);
-        if (arc.source >= earliest && arc.source < join)
+        if (arc.source >= earliest && arc.source < join && !counters_explain(counters, dependence))
             g_array_append_val(arcs, arc);
     }
 }
@@ -126,7 +158,7 @@ GArray *arcs_across_join(const struct plan *plan, const struct timeline *timelin
                          unsigned earliest, unsigned join)
 {
     GArray *arcs = arcs_new();
-    add_memory_arcs(arcs, timeline, earliest, join);
+    add_memory_arcs(arcs, plan, timeline, earliest, join);
     add_register_arcs(arcs, plan, timeline, earliest, join);
     arcs_sort(arcs);
     return arcs;

@@ -27,6 +27,9 @@ bool arc_of_dependence(const struct timeline *timeline, const struct dependence 
 int arc_first_need(const struct plan *plan, const struct timeline *timeline, LLVMValueRef value,
                    unsigned from);
 void arcs_sort(GArray *arcs);
+/* The instruction before which a thread had better wait for its parent to end; or NULL. */
+LLVMValueRef arcs_place_to_wait(const struct timeline *timeline, GArray *arcs, unsigned spawn,
+                                unsigned join);
 
 /* The expected overlap of a thread that is spawned before moment `spawn`, `head_start` instructions
  * before its join. `*worst` becomes the arc that costs the most, or NULL. */

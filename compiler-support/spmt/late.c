@@ -20,25 +20,22 @@ static void collect(struct analysis *analysis, LLVMValueRef value, LLVMBasicBloc
     }
 }
 
+static LLVMValueRef outside_loops(struct analysis *analysis, LLVMValueRef place,
+                                  LLVMBasicBlockRef home)
+{
+    LLVMBasicBlockRef block = analysis_leave_loops(analysis, LLVMGetInstructionParent(place), home);
+    return block == LLVMGetInstructionParent(place) ? place : LLVMGetBasicBlockTerminator(block);
+}
+
 /* The last place that comes before every use, and in no loop that `home` is not in. */
 static LLVMValueRef latest_place(struct analysis *analysis, LLVMValueRef value,
                                  LLVMBasicBlockRef home)
 {
-    LLVMBasicBlockRef block = NULL;
-    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
-        LLVMBasicBlockRef other = LLVMGetInstructionParent(bridge_place_of_use(use));
-        block = block ? analysis_common_dominator(analysis, block, other) : other;
-    }
-    if (!block || !analysis_dominates(analysis, home, block))
-        return NULL;
-    block = analysis_leave_loops(analysis, block, home);
-    LLVMValueRef first = LLVMGetBasicBlockTerminator(block);
-    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
-        LLVMValueRef place = bridge_place_of_use(use);
-        if (LLVMGetInstructionParent(place) == block && bridge_comes_before(place, first))
-            first = place;
-    }
-    return first;
+    LLVMValueRef place = NULL;
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+        place = place ? analysis_common_place(analysis, place, bridge_place_of_use(use))
+                      : bridge_place_of_use(use);
+    return place ? outside_loops(analysis, place, home) : NULL;
 }
 
 void late_sink_uses(struct analysis *analysis, GPtrArray *values, LLVMBasicBlockRef fence)
@@ -55,14 +52,6 @@ void late_sink_uses(struct analysis *analysis, GPtrArray *values, LLVMBasicBlock
     }
 }
 
-static bool always_precedes(struct analysis *analysis, LLVMValueRef first, LLVMValueRef second)
-{
-    LLVMBasicBlockRef block = LLVMGetInstructionParent(first);
-    return block == LLVMGetInstructionParent(second)
-               ? bridge_comes_before(first, second)
-               : analysis_dominates(analysis, block, LLVMGetInstructionParent(second));
-}
-
 static void store_before(LLVMValueRef place, LLVMValueRef value, LLVMValueRef slot)
 {
     g_autoptr(Builder) builder = ir_builder_before(place);
@@ -75,11 +64,9 @@ static GPtrArray *load_at_uses(struct analysis *analysis, LLVMValueRef phi, LLVM
     GPtrArray *loads = g_ptr_array_new();
     g_autoptr(GHashTable) by_block = g_hash_table_new(NULL, NULL);
     for (LLVMUseRef use = NULL; (use = LLVMGetFirstUse(phi));) {
-        LLVMValueRef place = bridge_place_of_use(use);
-        LLVMBasicBlockRef block = analysis_leave_loops(analysis, LLVMGetInstructionParent(place),
-                                                       LLVMGetInstructionParent(phi));
-        if (block != LLVMGetInstructionParent(place))
-            place = LLVMGetBasicBlockTerminator(block);
+        LLVMValueRef place =
+            outside_loops(analysis, bridge_place_of_use(use), LLVMGetInstructionParent(phi));
+        LLVMBasicBlockRef block = LLVMGetInstructionParent(place);
         LLVMValueRef load = g_hash_table_lookup(by_block, block);
         if (!load) {
             g_autoptr(Builder) builder = ir_builder_before(place);
@@ -107,7 +94,8 @@ void late_pass_in_slot(struct analysis *analysis, LLVMValueRef phi, LLVMValueRef
                                               : LLVMGetNextInstruction(next);
     bool can_be_early = analysis_loop_of(analysis, LLVMGetInstructionParent(next)) == top;
     for (guint i = 0; i < loads->len; i++)
-        can_be_early &= always_precedes(analysis, loads->pdata[i], early);
+        can_be_early &= loads->pdata[i] != early &&
+                        analysis_common_place(analysis, loads->pdata[i], early) == loads->pdata[i];
     store_before(can_be_early ? early : LLVMGetBasicBlockTerminator(last), next, slot);
     LLVMInstructionEraseFromParent(phi);
 }

@@ -1,5 +1,6 @@
 /* Decides whether a loop's trips become threads, how many go into one, and where it is spawned. */
 #include "compiler-support/loops/study.h"
+#include "compiler-support/spmt/leap.h"
 #include "compiler-support/spmt/partials.h"
 #include "compiler-support/spmt/partition.h"
 #include "compiler-support/spmt/slice.h"
@@ -17,6 +18,7 @@ struct carried {
     const struct loop *loop;
     double trip;    /* its length */
     double prelude; /* instructions for each trip */
+    double replay;  /* the same, at the end of a chunk */
     unsigned most_trips;
     GArray *arcs;
     GHashTable *settled; /* the addresses of locations that are reduced or precomputed */
@@ -79,10 +81,11 @@ static GPtrArray *reduce_live_ins(struct carried *carried)
     GPtrArray *rest = ir_phis(carried->loop->header);
     struct study study = study_loop(carried->loop);
     g_autoptr(Partials) partials =
-        partials_new(study.outline, study.live_ins, 1, thread_most_addends(carried->thread));
+        partials_new(study.outline, study.live_ins, 1, thread_most_words(carried->thread));
     for (unsigned i = 0; i < study.live_ins->count; i++) {
         const struct live_in *live_in = &study.live_ins->all[i];
-        if ((live_in->step && plan_has(plan, SPMT_PRECOMPUTE)) ||
+        struct leap leap;
+        if (((live_in->step || leap_of_trip(live_in, &leap)) && plan_has(plan, SPMT_PRECOMPUTE)) ||
             (partials_describe(partials, live_in) && plan_has(plan, SPMT_SINK)))
             g_ptr_array_remove(rest, study_original(&study, live_in));
     }
@@ -91,9 +94,16 @@ static GPtrArray *reduce_live_ins(struct carried *carried)
         for (guint i = 0; i < cells->len; i++)
             g_hash_table_add(carried->settled,
                              bridge_plain_address(g_array_index(cells, struct cell, i).store));
-        if (partials_addends(partials))
-            carried->most_trips = thread_most_addends(carried->thread) / partials_addends(partials);
+        struct replay_cost cost = partials_replay_cost(partials);
+        carried->replay = cost.instructions;
+        if (cost.most_words)
+            carried->most_trips =
+                MIN(carried->most_trips, thread_most_words(carried->thread) / cost.most_words);
     }
+    for (guint i = 0; i < carried->thread->counters->len; i++)
+        for (guint k = rest->len; k-- > 0;)
+            if (counter_is_copied_by(carried->thread->counters->pdata[i], rest->pdata[k]))
+                g_ptr_array_remove_index(rest, k);
     g_clear_pointer(&partials, partials_free);
     study_clear(&study);
     return rest;
@@ -138,6 +148,7 @@ static void add_memory_arcs(struct carried *carried)
         struct arc arc;
         if ((dependence->distance > 0 || dependence->is_wait) &&
             !g_hash_table_contains(carried->settled, address) &&
+            !counters_explain(carried->thread->counters, dependence) &&
             arc_of_dependence(carried->timeline, dependence, carried->trip, &arc))
             g_array_append_val(carried->arcs, arc);
     }
@@ -166,11 +177,13 @@ static struct estimate estimate(const struct carried *carried, GArray *arcs, uns
     const struct limits *limits = &carried->plan->limits;
     double all_trips = carried->timeline->scope->trips, chunks = MAX(all_trips / trips, 1);
     double size = trips * carried->trip, prelude = trips * carried->prelude;
-    double work = size + prelude + limits->overhead;
+    double replay = trips * carried->replay;
+    double work = size + prelude + replay + limits->overhead;
     double head_start = size - timeline_at(carried->timeline, spawn)->start;
     const struct arc *worst = NULL;
     double overlap = arcs_overlap(carried->plan, arcs, spawn, head_start, &worst);
     double interval = MAX(size - overlap, size - head_start + prelude + limits->latency);
+    interval = MAX(interval, replay + limits->latency);
     double time = MAX(work + (chunks - 1) * interval, (chunks + 0.5) * work / limits->cores);
     struct estimate result = {trips,
                               spawn,
@@ -274,6 +287,7 @@ static void study(struct carried *carried, const struct odds *odds, bool is_forc
 {
     g_autoptr(GArray) arcs = carried->arcs = arcs_new();
     g_autoptr(GHashTable) settled = carried->settled = g_hash_table_new(NULL, NULL);
+    carried->thread->counters = plan_find_counters(carried->plan, carried->thread->scope, NULL);
     partition_note_memory(carried->thread, carried->timeline, true);
     g_autoptr(GPtrArray) phis = reduce_live_ins(carried);
     precompute_live_ins(carried, phis, odds);

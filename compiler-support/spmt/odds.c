@@ -9,6 +9,7 @@ struct branch_odds {
 };
 
 struct odds {
+    const struct facts *facts;
     GHashTable *by_block;
     GHashTable *by_terminator; /* only of branches that choose, which no edit erases */
 };
@@ -41,6 +42,7 @@ static struct branch_odds *weigh_branch(const struct facts *facts, LLVMBasicBloc
 struct odds *odds_new(const struct facts *facts, LLVMValueRef function)
 {
     struct odds *odds = g_new(struct odds, 1);
+    odds->facts = facts;
     odds->by_terminator = g_hash_table_new(NULL, NULL);
     odds->by_block = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) blocks = bridge_reverse_post_order(function);
@@ -83,4 +85,9 @@ double odds_importance(const struct odds *odds, LLVMBasicBlockRef block, unsigne
 {
     const struct branch_odds *branch = branch_of(odds, block);
     return branch ? branch->edges[successor].importance : 1;
+}
+
+double odds_length(const struct odds *odds, LLVMValueRef instruction)
+{
+    return facts_instruction_length(odds->facts, instruction);
 }

@@ -16,5 +16,8 @@ double odds_probability(const struct odds *odds, LLVMBasicBlockRef block, unsign
 /* The same, but an edge that leaves a loop has its share of the loop's invocations. */
 double odds_importance(const struct odds *odds, LLVMBasicBlockRef block, unsigned successor);
 
+/* In machine instructions, with all of a call. */
+double odds_length(const struct odds *odds, LLVMValueRef instruction);
+
 typedef struct odds Odds;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Odds, odds_free)

@@ -1,12 +1,12 @@
 #include "compiler-support/spmt/partials.h"
 
-#include "compiler-support/spmt/addends.h"
+#include "compiler-support/spmt/replay.h"
 
 /* How a live-in is reduced: by one of these, or not at all. */
 struct partial {
     const struct arithmetic *arithmetic;
     const struct selection *selection;
-    struct addends *addends;
+    struct replay *replay;
     /* For a selection's first variable: whether the chunk has selected, at each of the outline's
      * exits and then at its end. NULL if that need not be known. */
     LLVMValueRef *flags;
@@ -44,7 +44,7 @@ static bool adopt_selections(struct partials *partials)
 }
 
 struct partials *partials_new(const struct outline *outline, const struct live_ins *live_ins,
-                              unsigned trips, unsigned most_addends)
+                              unsigned trips, unsigned most_words)
 {
     struct partials *partials = g_new(struct partials, 1);
     *partials =
@@ -56,10 +56,10 @@ struct partials *partials_new(const struct outline *outline, const struct live_i
         if (live_in->arithmetic && !live_in->step &&
             (all_selections || !live_in->arithmetic->payloads->len))
             partial->arithmetic = live_in->arithmetic;
-        if (live_in->kind == LIVE_IN_PREDICTED)
-            partial->addends = addends_new(outline, live_in->phi);
-        if (partial->addends && partial->addends->each_trip * trips > most_addends)
-            g_clear_pointer(&partial->addends, addends_free);
+        if (!partial->arithmetic && !partial->selection && !live_in->step)
+            partial->replay = replay_new(outline->loop, live_in->phi);
+        if (partial->replay && partial->replay->words * trips > most_words)
+            g_clear_pointer(&partial->replay, replay_free);
     }
     return partials;
 }
@@ -67,7 +67,7 @@ struct partials *partials_new(const struct outline *outline, const struct live_i
 void partials_free(struct partials *partials)
 {
     for (unsigned i = 0; i < partials->live_ins->count; i++) {
-        g_clear_pointer(&partials->all[i].addends, addends_free);
+        g_clear_pointer(&partials->all[i].replay, replay_free);
         g_free(partials->all[i].flags);
     }
     g_free(partials->all);
@@ -79,16 +79,18 @@ const char *partials_describe(const struct partials *partials, const struct live
     const struct partial *partial = &partials->all[live_in - partials->live_ins->all];
     if (partial->arithmetic)
         return arithmetic_name(partial->arithmetic);
-    return partial->selection ? "selected" : partial->addends ? "ordered sum" : NULL;
+    return partial->selection ? "selected" : partial->replay ? "replayed" : NULL;
 }
 
-unsigned partials_addends(const struct partials *partials)
+struct replay_cost partials_replay_cost(const struct partials *partials)
 {
-    unsigned most = 0;
-    for (unsigned i = 0; i < partials->live_ins->count; i++)
-        if (partials->all[i].addends)
-            most = MAX(most, partials->all[i].addends->each_trip);
-    return most;
+    struct replay_cost cost = {0};
+    for (unsigned i = 0; i < partials->live_ins->count; i++) {
+        const struct replay *replay = partials->all[i].replay;
+        cost.most_words = replay ? MAX(cost.most_words, replay->words) : cost.most_words;
+        cost.instructions += replay ? replay->operations + replay->words : 0;
+    }
+    return cost;
 }
 
 static bool leads_selection(const struct partials *partials, unsigned index)
@@ -116,8 +118,8 @@ void partials_prepare(struct partials *partials)
         struct partial *partial = &partials->all[i];
         if (partial->arithmetic)
             arithmetic_drop_assumptions(partial->arithmetic);
-        if (partial->addends)
-            addends_put_aside(partial->addends, partials->trips);
+        if (partial->replay)
+            replay_record(partial->replay, partials->trips);
         if (leads_selection(partials, i) && partial->selection->witness >= 0)
             partial->flags = build_flags(partials, partial->selection);
     }
@@ -129,8 +131,8 @@ LLVMValueRef partials_start(const struct partials *partials, LLVMBuilderRef buil
     const struct partial *partial = &partials->all[live_in - partials->live_ins->all];
     if (partial->arithmetic)
         return arithmetic_identity(partial->arithmetic);
-    if (partial->addends)
-        addends_start(partial->addends, builder);
+    if (partial->replay)
+        replay_start(partial->replay, builder);
     if (partial->selection &&
         selection_reads(partial->selection, selection_variable(partial->selection, live_in->phi)))
         return live_in->first;
@@ -186,8 +188,8 @@ static void merge_selection(const struct partials *partials, LLVMBuilderRef buil
 static LLVMValueRef merge_arithmetic(const struct partial *partial, LLVMBuilderRef builder,
                                      LLVMValueRef total, LLVMValueRef result)
 {
-    return partial->addends ? addends_add_to(partial->addends, builder, total)
-                            : arithmetic_combine(partial->arithmetic, builder, total, result);
+    return partial->replay ? replay_run(partial->replay, builder, total)
+                           : arithmetic_combine(partial->arithmetic, builder, total, result);
 }
 
 void partials_merge(const struct partials *partials, LLVMBuilderRef builder, LLVMValueRef *totals)
@@ -197,7 +199,7 @@ void partials_merge(const struct partials *partials, LLVMBuilderRef builder, LLV
     g_autofree LLVMValueRef *before = g_memdup2((void *)totals, count * sizeof *totals);
     for (unsigned i = 0; i < count; i++) {
         const struct partial *partial = &partials->all[i];
-        if (partial->arithmetic || partial->addends)
+        if (partial->arithmetic || partial->replay)
             totals[i] = merge_arithmetic(partial, builder, before[i], live_ins[i].next);
         if (!leads_selection(partials, i))
             continue;
@@ -216,9 +218,8 @@ static int reduction_of(const struct partials *partials, LLVMValueRef value)
 {
     for (unsigned i = 0; i < partials->live_ins->count; i++) {
         const struct partial *partial = &partials->all[i];
-        const struct arithmetic *arithmetic =
-            partial->addends ? partial->addends->sum : partial->arithmetic;
-        if (arithmetic && g_hash_table_contains(arithmetic->partials, value))
+        if ((partial->replay && g_hash_table_contains(partial->replay->chain, value)) ||
+            (partial->arithmetic && g_hash_table_contains(partial->arithmetic->partials, value)))
             return (int)i;
         if (partial->selection && selection_variable(partial->selection, value) >= 0)
             return (int)index_of_variable(partials, partial->selection,

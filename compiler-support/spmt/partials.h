@@ -1,20 +1,25 @@
 /* The live-ins that a chunk reduces by itself: arithmetic reductions, selections, and
- * floating-point sums, whose addends it puts aside so as to add them in their order at its end. */
+ * the recurrences that it replays at its end. */
 #pragma once
 
 #include "compiler-support/loops/live_ins.h"
 
 struct partials;
 
-/* `trips` is the most in a chunk. Changes nothing. */
+/* `trips` is the most in a chunk, and `most_words` in a log. Changes nothing. */
 struct partials *partials_new(const struct outline *outline, const struct live_ins *live_ins,
-                              unsigned trips, unsigned most_addends);
+                              unsigned trips, unsigned most_words);
 void partials_free(struct partials *partials);
 
 /* What kind of reduction the live-in is, or NULL. */
 const char *partials_describe(const struct partials *partials, const struct live_in *live_in);
-/* The most addends that one trip puts aside for any sum. */
-unsigned partials_addends(const struct partials *partials);
+
+/* In one trip. */
+struct replay_cost {
+    unsigned most_words, instructions;
+};
+
+struct replay_cost partials_replay_cost(const struct partials *partials);
 
 /* Rewrites the loop's body. It must come before any change to the loop's control flow. */
 void partials_prepare(struct partials *partials);

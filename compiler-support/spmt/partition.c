@@ -77,7 +77,8 @@ void partition_note_memory(struct thread *thread, const struct timeline *timelin
         if (crosses && dependence->frequency > 0.05 && LLVMIsAStoreInst(store))
             g_hash_table_add(thread->awaited_stores, store);
         if (dependence->probability > 0.1 &&
-            bridge_plain_address(store) != bridge_plain_address(load))
+            (!bridge_plain_address(load) ||
+             bridge_plain_address(store) != bridge_plain_address(load)))
             g_hash_table_add(thread->stale_loads, load);
     }
 }
@@ -184,6 +185,10 @@ static struct thread *make_thread(const struct partition *partition, const struc
     thread->trips[0] = thread->ways = thread->best_way = 1;
     describe_parent(thread, timeline);
     partition_note_memory(thread, timeline, false);
+    thread->counters = plan_find_counters(partition->plan, timeline->scope, thread->join);
+    g_autoptr(GArray) arcs = arcs_across_join(partition->plan, timeline, spawn, choice->join);
+    if (plan_has(partition->plan, SPMT_SINK))
+        thread->wait = arcs_place_to_wait(timeline, arcs, spawn, choice->join);
     return thread;
 }
 

@@ -16,46 +16,51 @@ static LLVMValueRef declare(LLVMBuilderRef builder, const char *name, LLVMTypeRe
     return function;
 }
 
+/* The first argument is the point. `operands` may be NULL. */
 static LLVMValueRef build(LLVMBuilderRef builder, const char *name, const struct marker *marker,
-                          LLVMTypeRef (*result_type)(LLVMContextRef))
+                          LLVMTypeRef (*result_type)(LLVMContextRef), GPtrArray *operands)
 {
     LLVMContextRef context = ir_context(LLVMBasicBlockAsValue(LLVMGetInsertBlock(builder)));
     LLVMTypeRef number = LLVMInt32TypeInContext(context);
-    LLVMValueRef point = LLVMConstInt(number, marker->thread.point, false);
-    LLVMTypeRef type = LLVMFunctionType(result_type(context), &number, 1, false);
-    return ir_call(builder, declare(builder, name, type), &point, 1);
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+    g_ptr_array_add(arguments, LLVMConstInt(number, marker->thread.point, false));
+    if (operands)
+        g_ptr_array_extend(arguments, operands, NULL, NULL);
+    LLVMTypeRef type = LLVMFunctionType(result_type(context), &number, 1, true);
+    return ir_call(builder, declare(builder, name, type), (LLVMValueRef *)arguments->pdata,
+                   arguments->len);
 }
 
 void placeholder_build_spawn(LLVMBuilderRef builder, const struct marker *marker,
                              LLVMBasicBlockRef onward, LLVMBasicBlockRef prelude)
 {
-    LLVMValueRef is_child = build(builder, "spawn", marker, LLVMInt1TypeInContext);
+    LLVMValueRef is_child = build(builder, "spawn", marker, LLVMInt1TypeInContext, NULL);
     bridge_mark_harmless(is_child, false);
     bridge_mark_unlikely(LLVMBuildCondBr(builder, is_child, prelude, onward), 1 << 20);
 }
 
 /* It may change any memory, so that no value that the child should load comes in a register. */
-void placeholder_build_join(LLVMBuilderRef builder, const struct marker *marker)
+void placeholder_build_join(LLVMBuilderRef builder, const struct marker *marker, GPtrArray *awaited)
 {
-    LLVMValueRef call = build(builder, "join", marker, LLVMVoidTypeInContext);
+    LLVMValueRef call = build(builder, "join", marker, LLVMVoidTypeInContext, awaited);
     ir_add_call_attribute(call, "noduplicate");
     ir_add_call_attribute(call, "willreturn");
 }
 
 void placeholder_build_cancel(LLVMBuilderRef builder, const struct marker *marker)
 {
-    bridge_mark_harmless(build(builder, "cancel", marker, LLVMVoidTypeInContext), false);
+    bridge_mark_harmless(build(builder, "cancel", marker, LLVMVoidTypeInContext, NULL), false);
 }
 
 void placeholder_build_quit(LLVMBuilderRef builder, const struct marker *marker)
 {
-    ir_add_call_attribute(build(builder, "quit", marker, LLVMVoidTypeInContext), "noreturn");
+    ir_add_call_attribute(build(builder, "quit", marker, LLVMVoidTypeInContext, NULL), "noreturn");
     LLVMBuildUnreachable(builder);
 }
 
 void placeholder_build_prelude_end(LLVMBuilderRef builder, const struct marker *marker)
 {
-    build(builder, "end", marker, LLVMVoidTypeInContext);
+    build(builder, "end", marker, LLVMVoidTypeInContext, NULL);
 }
 
 LLVMValueRef placeholder_build_unknown(LLVMBuilderRef builder, LLVMTypeRef type)
@@ -81,19 +86,29 @@ static void lower_spawn(LLVMValueRef call, const struct marker *marker)
     }
 }
 
+static void lower_marker(LLVMValueRef call, const char *name, struct marker marker)
+{
+    g_autoptr(Builder) builder = ir_builder_before(call);
+    if (g_str_equal(name, "spawn")) {
+        marker.kind = MARKER_SPAWN;
+        lower_spawn(call, &marker);
+    } else if (g_str_equal(name, "join")) {
+        g_autoptr(GPtrArray) awaited = g_ptr_array_new();
+        for (unsigned i = 1; i < LLVMGetNumArgOperands(call); i++)
+            if (LLVMIsAInstruction(LLVMGetOperand(call, i)))
+                g_ptr_array_add(awaited, LLVMGetOperand(call, i));
+        marker.kind = MARKER_JOIN;
+        marker_build_join(builder, &marker, awaited);
+    } else {
+        marker.kind = MARKER_CANCEL;
+        marker_build(builder, &marker);
+    }
+}
+
 static void lower_call(LLVMValueRef call, const char *name, const struct marker *markers)
 {
-    if (LLVMGetNumArgOperands(call) > 0 && !g_str_equal(name, "end")) {
-        struct marker marker = markers[LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0))];
-        g_autoptr(Builder) builder = ir_builder_before(call);
-        marker.kind = g_str_equal(name, "spawn")  ? MARKER_SPAWN
-                      : g_str_equal(name, "join") ? MARKER_JOIN
-                                                  : MARKER_CANCEL;
-        if (marker.kind == MARKER_SPAWN)
-            lower_spawn(call, &marker);
-        else
-            marker_build(builder, &marker);
-    }
+    if (LLVMGetNumArgOperands(call) > 0 && !g_str_equal(name, "end"))
+        lower_marker(call, name, markers[LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0))]);
     /* A narrow integer that was left undefined would have to be extended behind the join. */
     LLVMTypeRef type = LLVMTypeOf(call);
     bool is_narrow = LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) < 64;

@@ -9,7 +9,9 @@
 /* `marker` gives the thread and its place. The spawn ends the builder's block. */
 void placeholder_build_spawn(LLVMBuilderRef builder, const struct marker *marker,
                              LLVMBasicBlockRef onward, LLVMBasicBlockRef prelude);
-void placeholder_build_join(LLVMBuilderRef builder, const struct marker *marker);
+/* The hardware is to predict none of the `awaited` values. */
+void placeholder_build_join(LLVMBuilderRef builder, const struct marker *marker,
+                            GPtrArray *awaited);
 void placeholder_build_cancel(LLVMBuilderRef builder, const struct marker *marker);
 /* A cancel that ends a prelude, and the builder's block. */
 void placeholder_build_quit(LLVMBuilderRef builder, const struct marker *marker);

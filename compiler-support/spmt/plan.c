@@ -54,6 +54,7 @@ void thread_free(struct thread *thread)
 {
     g_hash_table_unref(thread->awaited_stores);
     g_hash_table_unref(thread->stale_loads);
+    g_clear_pointer(&thread->counters, g_ptr_array_unref);
     g_string_free(thread->reason, true);
     g_free(thread->live_ins);
     g_free(thread);
@@ -165,6 +166,7 @@ static void place_threads(const struct plan *plan, guint first, GPtrArray *timel
 void plan_partition(struct plan *plan)
 {
     plan->threads = g_ptr_array_new_with_free_func((GDestroyNotify)thread_free);
+    plan->counters = counters_new(plan->module);
     g_autoptr(GPtrArray) functions = ir_defined_functions(plan->module);
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -186,6 +188,7 @@ void plan_partition(struct plan *plan)
 void plan_clear(struct plan *plan)
 {
     g_clear_pointer(&plan->threads, g_ptr_array_unref);
+    g_clear_pointer(&plan->counters, counters_free);
 }
 
 struct marker *plan_markers(const struct plan *plan)

@@ -6,6 +6,7 @@
 
 #include "compiler-support/dependence/facts.h"
 #include "compiler-support/marker/marker.h"
+#include "compiler-support/spmt/counters.h"
 #include "compiler-support/spmt/settings.h"
 
 enum { MOST_WAYS = 5 };
@@ -26,6 +27,10 @@ struct thread {
     double share;                      /* of the whole run, for which it may overlap its parent */
     bool recurses;                     /* its parent calls the same function meanwhile */
     GHashTable *awaited_stores, *stale_loads; /* see struct slice_request */
+
+    GPtrArray *counters; /* that it keeps to itself; NULL if it cannot be built */
+    /* Before this, it waits for its parent to end, as it would surely read too early; or NULL. */
+    LLVMValueRef wait;
 
     /* The ways in which it can be built, as the trips in a chunk; none if it cannot be. */
     unsigned trips[MOST_WAYS], ways;
@@ -60,6 +65,7 @@ struct plan {
     LLVMModuleRef module;
     struct analysis *analysis;
     const struct facts *facts;
+    struct counters *counters;
     GPtrArray *threads; /* by function; in each, one that holds another comes before it */
 };
 
@@ -71,6 +77,15 @@ static inline struct thread *plan_thread(const struct plan *plan, unsigned point
 static inline bool plan_has(const struct plan *plan, enum spmt_feature feature)
 {
     return plan->settings.features & feature;
+}
+
+/* For the thread that starts before `join`, or else for the scope's loop. */
+static inline GPtrArray *plan_find_counters(const struct plan *plan, const struct scope *scope,
+                                            LLVMValueRef join)
+{
+    return plan_has(plan, SPMT_SINK) ? counters_find(plan->counters, plan->analysis, scope,
+                                                     (struct stretch){scope->header, join})
+                                     : g_ptr_array_new();
 }
 
 struct limits limits_for(const struct machine *machine, const struct spmt_settings *settings);
@@ -91,8 +106,8 @@ static inline struct marker thread_marker(const struct thread *thread)
         MARKER_SPAWN, SCHEME_SPMT, thread->location, {thread->point, thread->kind}};
 }
 
-/* The addends of an ordered sum lie in the frame, which recursion multiplies. */
-static inline unsigned thread_most_addends(const struct thread *thread)
+/* A log for a replay lies in the frame, which recursion multiplies. */
+static inline unsigned thread_most_words(const struct thread *thread)
 {
     return thread->scope->is_recursive ? 16 : 256;
 }

@@ -1,7 +1,5 @@
 #include "compiler-support/spmt/slice.h"
 
-#include "compiler-support/choice/cost.h"
-
 /* A prelude delays its own thread and all that this spawns. */
 #define AFFORDABLE_SHARE 0.4
 #define TOLERABLE_ERROR 0.3 /* in each trip */
@@ -173,6 +171,26 @@ static bool need_location(struct slice *slice, LLVMValueRef access)
     return true;
 }
 
+/* A prelude could not reload what a callee saves in its frame. One that calls nothing seldom saves
+ * anything, and nor do the library's string functions. */
+static bool is_frameless_reader(LLVMValueRef instruction)
+{
+    LLVMValueRef callee =
+        ir_is_call(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+    if (!callee || bridge_has_side_effects(instruction))
+        return false;
+    size_t length = 0;
+    const char *name = LLVMGetValueName2(callee, &length);
+    if (!ir_is_defined(callee))
+        return g_strv_contains((const char *const[]){"strlen", "strchr", "memchr", NULL}, name);
+    g_autoptr(GPtrArray) blocks = ir_blocks(callee);
+    g_autoptr(GPtrArray) instructions = ir_instructions(blocks);
+    for (guint i = 0; i < instructions->len; i++)
+        if (ir_is_call(instructions->pdata[i]) || LLVMIsAAllocaInst(instructions->pdata[i]))
+            return false;
+    return true;
+}
+
 /* False if a prelude cannot run the instruction. */
 static bool expand(struct slice *slice, LLVMValueRef instruction)
 {
@@ -180,16 +198,18 @@ static bool expand(struct slice *slice, LLVMValueRef instruction)
         expand_phi(slice, instruction);
         return true;
     }
+    if (g_hash_table_contains(slice->request->stale_loads, instruction))
+        return false;
     if (bridge_plain_address(instruction)) {
-        if (g_hash_table_contains(slice->request->stale_loads, instruction) ||
-            !need_location(slice, instruction))
+        if (!need_location(slice, instruction))
             return false;
-    } else if (!LLVMIsATerminatorInst(instruction) && !bridge_is_pure(instruction)) {
+    } else if (!LLVMIsATerminatorInst(instruction) && !bridge_is_pure(instruction) &&
+               !is_frameless_reader(instruction)) {
         return false;
     }
     add(slice, LLVMGetInstructionParent(instruction));
-    slice->cost +=
-        runs_of(slice, LLVMGetInstructionParent(instruction)) * !cost_is_free(instruction);
+    slice->cost += runs_of(slice, LLVMGetInstructionParent(instruction)) *
+                   odds_length(slice->request->odds, instruction);
     for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
         need(slice, LLVMGetOperand(instruction, i));
     return true;

@@ -8,13 +8,17 @@
 
 #include <string.h>
 
+/* Keeps what the plan could afford in a prelude affordable, once it also counts its trips. */
+enum { SLACK = 10 };
+
 struct site {
     const struct plan *plan;
     struct thread *thread;
     const struct odds *odds;
     /* Each begins with no phi, and has one predecessor, which only branches to it. */
     LLVMBasicBlockRef entry, join;
-    struct chunks chunks; /* of a loop */
+    LLVMBasicBlockRef wait; /* or NULL */
+    struct chunks chunks;   /* of a loop */
     unsigned precomputed, late;
 };
 
@@ -82,7 +86,7 @@ static GPtrArray *build_prelude(struct site *site, LLVMBuilderRef builder,
         g_hash_table_remove_all(thread->awaited_stores);
     unsigned trips = thread->trips[thread->way - 1];
     struct slice_request request = {
-        paths, site->odds, thread->frequency / trips, thread->length * trips,
+        paths, site->odds, thread->frequency / trips, (thread->length + SLACK) * trips,
         trips, values,     thread->awaited_stores,    thread->stale_loads};
     g_autoptr(Slice) slice = slice_new(&request);
     if (precomputes)
@@ -141,11 +145,25 @@ static void put_off_late_values(const struct site *site, GPtrArray *late, LLVMBa
     }
 }
 
+/* The child waits by reading a register that its parent writes last of all. */
+static LLVMValueRef pass_token(const struct site *site)
+{
+    g_autoptr(Builder) builder =
+        ir_builder_before(LLVMGetBasicBlockTerminator(predecessor_of(site->join)));
+    LLVMTypeRef word = LLVMInt64TypeInContext(ir_context(site->thread->scope->function));
+    LLVMValueRef token = ir_build_assembly(builder, word, "li $0, 0", "=r", NULL, false);
+    LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(site->wait));
+    ir_build_assembly(builder, LLVMVoidTypeInContext(ir_context(token)), "addi x0, $0, 0", "r",
+                      token, false);
+    return token;
+}
+
 static void build_thread(struct site *site)
 {
     struct analysis *analysis = site->plan->analysis;
     LLVMValueRef function = site->thread->scope->function;
     struct marker marker = thread_marker(site->thread);
+    LLVMValueRef token = site->wait ? pass_token(site) : NULL;
     analysis_forget(analysis, function);
     g_autoptr(Paths) paths = paths_new(site->entry, predecessor_of(site->join));
     g_autoptr(GPtrArray) phis = gather_live_ins(site, paths);
@@ -154,7 +172,11 @@ static void build_thread(struct site *site)
     g_autoptr(GPtrArray) late = build_prelude(site, builder, paths, phis);
     build_cancels(site, paths);
     LLVMPositionBuilderBefore(builder, ir_first_non_phi(site->join));
-    placeholder_build_join(builder, &marker);
+    g_autoptr(GPtrArray) awaited = g_ptr_array_new();
+    for (guint i = 0; i < late->len; i++)
+        if (is_total(site, late->pdata[i]) || LLVMGetIncomingValue(late->pdata[i], 0) == token)
+            g_ptr_array_add(awaited, late->pdata[i]);
+    placeholder_build_join(builder, &marker, awaited);
     g_autoptr(Builder) spawner = ir_builder_instead_of_terminator(predecessor_of(site->entry));
     placeholder_build_spawn(spawner, &marker, site->entry, prelude);
     analysis_forget(analysis, function);
@@ -173,6 +195,13 @@ static void describe(const struct site *site)
     g_string_append_printf(text, "live-ins: %u precomputed, %u late%s", site->precomputed,
                            site->late,
                            site->chunks.description ? site->chunks.description->str : "");
+    for (guint i = 0; i < thread->counters->len; i++) {
+        size_t length = 0;
+        g_string_append_printf(text, "; counts %s by itself",
+                               LLVMGetValueName2(thread->counters->pdata[i], &length));
+    }
+    if (thread->wait)
+        g_string_append(text, "; waits for its parent before it reads what that stores");
     thread->live_ins = g_string_free(text, false);
 }
 
@@ -188,7 +217,7 @@ static void build_loop(struct site *site)
         .cores = plan->limits.cores,
         .precomputes = plan_has(plan, SPMT_PRECOMPUTE),
         .reduces = plan_has(plan, SPMT_SINK),
-        .most_addends = thread_most_addends(thread),
+        .most_words = thread_most_words(thread),
     };
     site->chunks = chunks_make(plan->analysis, thread->scope->header, &chunking);
     site->entry = site->entry ? site->entry : site->chunks.start;
@@ -206,6 +235,15 @@ static LLVMBasicBlockRef anchor_before(LLVMValueRef instruction)
     LLVMBasicBlockRef anchor = bridge_split_block(instruction);
     bridge_split_block(instruction);
     return anchor;
+}
+
+static void privatise_counters(const struct site *site)
+{
+    const struct thread *thread = site->thread;
+    struct stretch stretch = {thread->scope->header,
+                              site->join ? LLVMGetBasicBlockTerminator(site->join) : NULL};
+    for (guint i = 0; i < thread->counters->len; i++)
+        counter_privatise(thread->counters->pdata[i], site->plan->analysis, stretch);
 }
 
 static void gather_slots(LLVMValueRef function)
@@ -231,7 +269,14 @@ static void build_function(GArray *sites)
     for (struct site *site = first; site < end; site++)
         site->join = anchor_before(site->thread->join);
     for (struct site *site = first; site < end; site++)
+        site->wait = anchor_before(site->thread->wait);
+    for (struct site *site = first; site < end; site++)
         site->entry = anchor_before(site->thread->spawn);
+    for (struct site *site = first; site < end; site++)
+        for (guint i = 0; !site->join && i < site->thread->counters->len; i++)
+            counter_reload(site->thread->counters->pdata[i], site->thread->scope->header);
+    for (struct site *site = end; site-- > first;)
+        privatise_counters(site);
     for (struct site *site = first; site < end; site++) {
         site->odds = odds;
         if (site->thread->kind == THREAD_LOOP) {
