@@ -43,7 +43,8 @@ def test_a_thread_does_what_the_original_code_does_on_qemu(tmp_path):
 
 
 def test_only_the_bytes_written_are_copied_back(tmp_path):
-    result = launch(tmp_path, "li t0, -1; sb t0, 3(x0); sh t0, 9(x0); sd t0, 100(x0); sd t0, -8(sp)",
+    result = launch(tmp_path,
+                    "li t0, -1; sb t0, 3(x0); sh t0, 9(x0); sd t0, 100(x0); sd t0, -8(sp)",
                     [("data + 1000", 64, 0, WRITABLE), ("data", 8, 100, SCRATCH)])
     assert result.data == changed({1003: b"\xff", 1009: b"\xff\xff"})
     assert result.coproc["bytes_out"] == 3
@@ -122,7 +123,8 @@ ABORTS = [
     ("operation", "fcvt.d.s f0, f0", dict(settings=dict(coproc__single="false"))),
     ("main_memory", "sb x0, 64(x0)", dict(segments=[*WORDS, ("_start", 8, 64, BOTH)])),
     ("main_memory", "sd x0, 64(x0)", dict(segments=[*WORDS, (-4, 8, 64, WRITABLE)])),
-    ("main_memory", "", dict(setup="sd s10, 16(s9); sd s10, 24(s9); addi t0, s10, 8; sd t0, 32(s9)")),
+    ("main_memory", "",
+     dict(setup="sd s10, 16(s9); sd s10, 24(s9); addi t0, s10, 8; sd t0, 32(s9)")),
     ("descriptor", "", dict(setup="li s9, 0")),
     ("descriptor", "", patch("sh", 2, 0)),
     ("descriptor", "", patch("sh", 129, 2)),
@@ -159,7 +161,8 @@ def test_one_launch_leaves_nothing_open_for_the_next(tmp_path):
 
 
 def test_without_double_precision_registers_can_still_be_saved(tmp_path):
-    result = launch(tmp_path, "fsd fa0, -8(sp); fadd.s fa0, fa0, fa0; fld f0, -8(sp); fmv.d fa0, f0",
+    result = launch(tmp_path,
+                    "fsd fa0, -8(sp); fadd.s fa0, fa0, fa0; fld f0, -8(sp); fmv.d fa0, f0",
                     setup="fcvt.d.l fa0, s11", registers="0, 1, 0, 1",
                     settings=dict(coproc__double="false"))
     assert (result.cause, result.fa0) == (None, 1.0)
@@ -246,7 +249,8 @@ def test_lockstep_agrees(tmp_path, parts, flags, settings):
     ("", "sb x0, 8(s10)", "is 0x08 where sequentially it is 0x00"),
     ("li a0, 1", "li a0, 2", "the live-out in a0 is 0x1 where sequentially it is 0x2")])
 def test_check_catches_a_thread_that_differs(tmp_path, thread, original, complaint):
-    program = build(tmp_path, thread, WORDS, original=original, registers="0, 0, 1, 0", live_outs=10)
+    program = build(tmp_path, thread, WORDS, original=original, registers="0, 0, 1, 0",
+                    live_outs=10)
     done = on_soc(program, "--check")
     assert (done.status, done.stats["outcome"]) == (125, "check-failed")
     assert complaint in done.stderr

@@ -92,7 +92,7 @@ CROSSING, L3 = 3, 12
     ("", INPUT, dict(dma__cycles_per_1000_bytes=0, dma__outstanding_bursts=1),
      200 + 41 * (CROSSING + L3 + CROSSING) + 3 + 40 * 7 + 200),
 ], ids=range(6))
-def test_a_copy_costs_its_set_up_and_its_bytes_each_way(tmp_path, thread, segments, settings, cycles):
+def test_a_copy_costs_its_set_up_and_its_bytes(tmp_path, thread, segments, settings, cycles):
     assert copy_cycles(tmp_path, thread, segments, settings=settings) == cycles
 
 

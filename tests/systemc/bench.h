@@ -28,6 +28,7 @@ public:
 
     // Bind memory before the first use.
     auto &memory_socket() { return interconnect_.l3.memory; }
+    auto &bus_socket() { return interconnect_.bus.cores; }
     const spmt::Timebase &time() const { return time_; }
     const bus_arbiter &arbiter() const { return interconnect_.bus.arbiter(); }
     private_caches &caches(unsigned core) { return caches_[core]; }

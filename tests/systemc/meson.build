@@ -1,6 +1,5 @@
 bench = static_library('bench', 'bench.cpp', dependencies: [cmocka, platform_dep])
-
-foreach name : ['interconnect', 'shared_l1_module']
+foreach name : ['dma', 'interconnect']
   test(name,
     executable('test_' + name, 'test_' + name + '.cpp', link_with: bench,
       dependencies: [cmocka, platform_dep]),

@@ -155,7 +155,7 @@ static void assert_keeps_dependences(const struct fixture *fixture)
 {
     const struct schedule *schedule = &fixture->schedule;
     unsigned ready[REG_COUNT + 1] = {0};
-    unsigned last_ordered = 0;
+    unsigned last_ordered = 0, last_barrier = 0;
     for (unsigned i = 0; i < schedule->operation_count; i++) {
         const struct operation *operation = &schedule->operations[i];
         const struct block_instruction *at = &fixture->block.at[operation->instruction];
@@ -167,8 +167,11 @@ static void assert_keeps_dependences(const struct fixture *fixture)
         if (operation->role == ROLE_WHOLE)
             ready[at->instruction.rd] = cycle + fixture->bundler.model.latency[operation->unit];
         if (unit_is_ordered(operation->unit)) {
-            assert_true(cycle >= last_ordered);
-            last_ordered = cycle;
+            bool passes = fixture->bundler.model.loads_pass_loads &&
+                          (operation->unit == UNIT_LOAD || operation->unit == UNIT_FLOAT_LOAD);
+            assert_true(cycle >= (passes ? last_barrier : last_ordered));
+            last_ordered = MAX(last_ordered, cycle);
+            last_barrier = passes ? last_barrier : cycle;
         }
         if (unit_slot(operation->unit) == SLOT_B)
             assert_int_equal(operation->group, schedule->group_count - 1);
@@ -183,6 +186,7 @@ TEST(random_blocks_keep_their_dependences_in_real_templates)
                     G_REGEX_MULTILINE, 0, NULL);
     for (int round = 0; round < 200; round++) {
         g_autofree struct fixture *fixture = fixture_new();
+        fixture->bundler.model.loads_pass_loads = round % 2;
         while (fixture->length < CODE_LENGTH)
             emit_random(fixture, random);
         g_autofree char *text = schedule(fixture);
