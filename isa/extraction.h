@@ -99,6 +99,7 @@ enum { SITE_FORMAT = 1, NO_SITE = -1, SEVERAL_SITES = -2 };
  *   SITE_ACCESS    the address     its scope   of the address     bytes
  *   SITE_CALL      none            its scope
  *   SITE_ARGUMENT  no probe        its call    of the pointer     which argument
+ *   SITE_RETURN    none            its scope
  *   SITE_BRANCH    the condition
  *   SITE_KEY       no probe                                       the block
  *   SITE_GLOBAL    the address                                    bytes
@@ -114,6 +115,7 @@ enum site_kind {
     SITE_ACCESS,
     SITE_CALL,
     SITE_ARGUMENT,
+    SITE_RETURN,
     SITE_BRANCH,
     SITE_KEY,
     SITE_GLOBAL,

@@ -40,7 +40,8 @@ static void give_up_below(struct tracer *tracer, unsigned depth)
         tracer->levels[tracer->first_watched].scope->is_given_up = true;
 }
 
-/* The profiler sees no return from a tail call, nor from a function that a library calls back. */
+/* Nothing shows the end of a function that a library has called, if it ends in a tail call. And a
+ * chain of tail calls that comes round again would grow without bound. */
 static void end_replaced_functions(struct tracer *tracer, const struct traced_scope *scope)
 {
     if (tracer->call && !scope->depth)

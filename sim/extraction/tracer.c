@@ -145,6 +145,14 @@ static void create_variable(struct tracer *tracer, const struct site_record *sit
     create_block(tracer, SET_STACK, site_number(tracer, site), address, bytes_of(tracer, site));
 }
 
+/* One that the program has called ends with that call, behind its epilogue. */
+static void return_to_library(struct tracer *tracer, const struct site_record *site)
+{
+    const struct level *level = tracer->depth ? &tracer->levels[tracer->depth - 1] : NULL;
+    if (level && !level->call && level->scope->site == site_numbered(tracer, site->site.owner))
+        activations_end_innermost(tracer);
+}
+
 static void handle_site(struct tracer *tracer, struct site_record *site, uint64_t value)
 {
     switch (site->site.kind) {
@@ -163,6 +171,9 @@ static void handle_site(struct tracer *tracer, struct site_record *site, uint64_
     case SITE_CALL:
         tracer->call = site;
         shapes_set_outcome(tracer, site, site->site.flags & SITE_IS_HISTORY);
+        break;
+    case SITE_RETURN:
+        return_to_library(tracer, site);
         break;
     case SITE_BRANCH:
         shapes_set_outcome(tracer, site, value & 1);

@@ -1,5 +1,6 @@
 subdir('compiler')
 subdir('config')
+subdir('extraction')
 subdir('float')
 subdir('process')
 subdir('profile')

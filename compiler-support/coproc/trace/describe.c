@@ -47,6 +47,16 @@ static LLVMValueRef declaration_of(LLVMValueRef variable)
     return variable;
 }
 
+/* The allocator's call is often in a wrapper that has been inlined. */
+static char *describe_heap_set(LLVMValueRef call)
+{
+    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(call);
+    LLVMMetadataRef caller = location ? LLVMDILocationGetInlinedAt(location) : NULL;
+    g_autofree char *place = describe_place(call);
+    g_autofree char *outer = describe_location(caller);
+    return g_strconcat("the heap block from ", place, caller ? " via " : NULL, outer, NULL);
+}
+
 char *describe_set(const struct abstract_memory_set *set)
 {
     LLVMValueRef point = set->creation_point;
@@ -54,10 +64,10 @@ char *describe_set(const struct abstract_memory_set *set)
         return g_strdup("the C library's memory");
     if (set->kind == SET_GLOBAL)
         return g_strdup_printf("global %s", name_of(point));
-    g_autofree char *place = describe_place(set->kind == SET_STACK ? declaration_of(point) : point);
-    return set->kind == SET_STACK
-               ? g_strdup_printf("the variable of %s at %s", function_name(point), place)
-               : g_strdup_printf("the heap block from %s", place);
+    if (set->kind == SET_HEAP)
+        return describe_heap_set(point);
+    g_autofree char *place = describe_place(declaration_of(point));
+    return g_strdup_printf("the variable of %s at %s", function_name(point), place);
 }
 
 static void add_place(GString *text, const char *before, LLVMValueRef instruction)

@@ -86,6 +86,7 @@ static void probe_site(const struct sites *sites, int32_t number, LLVMValueRef *
         probe_sized(site, number);
         break;
     case SITE_CALL:
+    case SITE_RETURN:
         instrument_probe(value, PROBE_SITE, number, NULL);
         break;
     case SITE_BRANCH:

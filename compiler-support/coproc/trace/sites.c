@@ -162,7 +162,7 @@ static void add_call(const struct survey *survey, const struct scope *scope, LLV
     if (callee && LLVMIsDeclaration(callee))
         return;
     struct site site = {SITE_CALL, scope->site, .origin = NO_SITE};
-    if (callee && has_several_uses(callee) && LLVMIsACallInst(call) && !must_stay_last(call))
+    if (callee && has_several_uses(callee) && LLVMIsACallInst(call) && !keys_is_tail_call(call))
         site.flags = SITE_IS_HISTORY;
     int32_t owner = add_site(survey, site, call);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
@@ -186,6 +186,12 @@ static bool may_tell_contexts(const struct scope *scope, LLVMValueRef instructio
                             loop_has_block(scope->loop, LLVMGetSuccessor(instruction, 1)));
 }
 
+static bool is_plain_return(LLVMValueRef instruction)
+{
+    LLVMValueRef before = LLVMGetPreviousInstruction(instruction);
+    return LLVMIsAReturnInst(instruction) && !(before && keys_is_tail_call(before));
+}
+
 static void add_instruction(const struct survey *survey, LLVMValueRef instruction)
 {
     const struct scope *scope =
@@ -197,6 +203,8 @@ static void add_instruction(const struct survey *survey, LLVMValueRef instructio
     else if (LLVMIsAAllocaInst(instruction))
         add_sized_site(survey, (struct site){SITE_VARIABLE, NO_SITE, .origin = NO_SITE},
                        instruction, 0);
+    else if (is_plain_return(instruction))
+        add_site(survey, (struct site){SITE_RETURN, scope->site, .origin = NO_SITE}, instruction);
     else if (may_tell_contexts(scope, instruction))
         add_plain_site(survey, SITE_BRANCH, 0, instruction);
 }
