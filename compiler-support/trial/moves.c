@@ -67,7 +67,8 @@ static void add_moves_of(const struct survey *survey, guint index, double pace)
     guint outer = survey->outer[index];
     double work = pace * spawn->instructions;
     double serial = MAX(work - spawn->overlap, 0);
-    double waste = LOST_PROMISE * (spawn->cycles_lost + spawn->cycles_waited) + overhead(spawn);
+    double waste =
+        LOST_PROMISE * (spawn->cycles_lost + spawn->cycles_waited) + overhead(spawn) + spawn->risk;
     bool is_nested = outer != index && survey->outcome->ways[outer];
 
     /* Threads that mostly lose keep others from their cores; so may those inside other threads. */
@@ -85,7 +86,7 @@ static void add_moves_of(const struct survey *survey, guint index, double pace)
     g_autoptr(GArray) reserves = switch_inner(survey, index, 1);
     if (!reserves->len)
         return;
-    add_move(survey, g_array_copy(reserves), RESERVE_PROMISE * serial);
+    add_move(survey, g_array_copy(reserves), RESERVE_PROMISE * serial + spawn->risk);
     add_move(survey, with_change(g_array_copy(reserves), index, 0),
              RESERVE_PROMISE * (serial + waste));
 }

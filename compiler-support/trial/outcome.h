@@ -17,11 +17,13 @@ struct spawn_outcome {
 #define COUNT(name) double name;
     SPAWN_COUNTS(COUNT)
 #undef COUNT
+    double risk; /* its part of the outcome's */
 };
 
 /* For a sampled run, all are scaled up to the whole. */
 struct outcome {
     double cycles; /* INFINITY if the run did not end as the training did */
+    double risk;   /* cycles that it is charged for what a larger input may cost it */
     double instructions;
     unsigned *ways;               /* for each candidate */
     struct spawn_outcome *spawns; /* the same */

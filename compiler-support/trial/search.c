@@ -68,10 +68,12 @@ static void set_ways(const struct search *search, const unsigned *ways)
 }
 
 /* A near tie goes to the build with fewer spawns, and else to the earlier one. */
-static bool beats(const struct search *search, const struct outcome *new, const struct outcome *old)
+static bool beats(const struct search *search, const struct outcome *outcome,
+                  const struct outcome *best)
 {
-    bool is_simpler = count_kept(search, new) < count_kept(search, old);
-    return new->cycles < old->cycles *(is_simpler ? 1 + NOISE : 1 - NOISE);
+    bool is_simpler = count_kept(search, outcome) < count_kept(search, best);
+    return outcome->cycles + outcome->risk <
+           (best->cycles + best->risk) * (is_simpler ? 1 + NOISE : 1 - NOISE);
 }
 
 static bool try_ways(struct search *search, const unsigned *ways, GError **error)
