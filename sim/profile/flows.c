@@ -65,12 +65,13 @@ static void settle(struct flows *flows, struct watch *watch)
         if (flow->address != pending->address)
             flow->address = 0;
         struct flow_profile *sums = &flow->profile;
-        sums->runs += watch->weight;
-        sums->trips += watch->weight * pending->distance;
-        sums->last_store += watch->weight * pending->last_store;
-        sums->first_load += watch->weight * pending->first_load;
-        sums->slack += watch->weight * (pending->last_store - pending->first_load - pending->lag);
-        if (watch->weight == 1 && pending->producer.kind != STEP_NONE)
+        sums->runs += watch->sample.weight;
+        sums->trips += watch->sample.weight * pending->distance;
+        sums->last_store += watch->sample.weight * pending->last_store;
+        sums->first_load += watch->sample.weight * pending->first_load;
+        sums->slack +=
+            watch->sample.weight * (pending->last_store - pending->first_load - pending->lag);
+        if (watch->sample.is_unbroken && pending->producer.kind != STEP_NONE)
             test_prediction(flow, pending->value);
     }
     watch->pending_count = 0;
@@ -96,7 +97,7 @@ static void update_eagerness(struct flows *flows)
         flows->eager_until = MAX(flows->eager_until, flows->sequels[i].expiry);
 }
 
-void flows_begin_watch(struct flows *flows, uint32_t scope, guint first_step, uint64_t weight,
+void flows_begin_watch(struct flows *flows, uint32_t scope, guint first_step, struct sample sample,
                        uint64_t stack_pointer)
 {
     g_array_set_size(flows->watches, flows->watches->len + 1);
@@ -104,7 +105,7 @@ void flows_begin_watch(struct flows *flows, uint32_t scope, guint first_step, ui
     const struct past_step *run = &flows->history[flows->history_length - 1];
     watch->scope = scope;
     watch->trip = run->trip;
-    watch->weight = weight;
+    watch->sample = sample;
     watch->start = run->start;
     watch->stack_pointer = stack_pointer;
     watch->first_step = first_step;
@@ -158,7 +159,7 @@ void flows_watch_sequel(struct flows *flows, uint32_t last_block, uint64_t time,
         sequel->watch = (struct watch){
             .scope = watch->scope,
             .trip = watch->trip,
-            .weight = watch->weight,
+            .sample = watch->sample,
             .stack_pointer = stack_pointer,
             .step_count = kept,
             .earliest = sequel->history[0].start,

@@ -45,9 +45,14 @@ struct pending_flow {
 
 enum { MOST_PENDING = 48, MOST_SEQUELS = 16, SEQUEL_HISTORY = 32 };
 
+struct sample {
+    uint64_t weight;  /* the runs that this one stands for */
+    bool is_unbroken; /* no run of the scope has been passed over yet */
+};
+
 struct watch {
     uint32_t scope, trip;
-    uint64_t weight;        /* the runs that this one stands for */
+    struct sample sample;
     uint64_t start;         /* of the run */
     uint64_t stack_pointer; /* the frames below it are private to each step */
     guint first_step, step_count;
@@ -91,7 +96,7 @@ void flows_init(struct flows *flows);
 void flows_destroy(struct flows *flows);
 
 /* These concern the innermost watch, whose scope's history must be the last. */
-void flows_begin_watch(struct flows *flows, uint32_t scope, guint first_step, uint64_t weight,
+void flows_begin_watch(struct flows *flows, uint32_t scope, guint first_step, struct sample sample,
                        uint64_t stack_pointer);
 void flows_note_step(struct flows *flows, bool is_busy);
 void flows_end_watch(struct flows *flows);

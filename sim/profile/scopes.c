@@ -100,7 +100,8 @@ static __attribute__((noinline)) void watch_run(struct scopes *scopes, struct op
     record->next_watch = record->runs + (uint64_t)(2 * g_rand_double(scopes->random) *
                                                    record->runs / SAMPLING_SCALE);
     scope->is_watched = true;
-    flows_begin_watch(&scopes->flows, record->block, scope->first_step, weight,
+    flows_begin_watch(&scopes->flows, record->block, scope->first_step,
+                      (struct sample){weight, record->runs <= SAMPLING_SCALE / 2},
                       scope->stack_pointer);
 }
 
