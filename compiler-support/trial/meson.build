@@ -1,1 +1,1 @@
-trial_sources = files('moves.c', 'search.c', 'timer.c', 'trial.c')
+trial_sources = files('moves.c', 'offers.c', 'search.c', 'timer.c', 'trial.c')

@@ -1,8 +1,8 @@
 #include "compiler-support/trial/timer.h"
 
 #include <glib/gstdio.h>
-#include <jansson.h>
 #include <math.h>
+#include <string.h>
 
 /* In instructions. A longer run is sampled, in windows that are spread over its reach. */
 enum { LONGEST_WHOLE = 50000000, WINDOWS = 5, WINDOW = 6000000, LONGEST_REACH = 1000000000 };
@@ -149,4 +149,25 @@ bool timer_run(struct timer *timer, const char *program, const char *setting,
     }
     timer->has_baseline = true;
     return true;
+}
+
+bool timer_run_whole(struct timer *timer, const char *program, double limit, json_t **statistics,
+                     GError **error)
+{
+    timer->program = program;
+    if (!time_part(timer, 0, limit, statistics, error))
+        return false;
+    if (!timer->has_baseline)
+        timer->is_sampled = has_outcome(*statistics, "limit");
+    if (!ends_alike(timer, *statistics))
+        json_decref(g_steal_pointer(statistics));
+    timer->has_baseline = true;
+    return true;
+}
+
+char *timer_describe_failure(const struct timer *timer)
+{
+    g_autofree char *line = g_strndup(timer->complaint, strcspn(timer->complaint, "\n"));
+    return g_strdup_printf("no trials, as the training run could not be repeated%s%s",
+                           *line ? ": " : "", line);
 }

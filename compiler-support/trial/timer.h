@@ -3,6 +3,8 @@
 
 #include "compiler-support/trial/outcome.h"
 
+#include <jansson.h>
+
 struct timer {
     const struct trial_setup *setup;
     const char *statistics;        /* a scratch file */
@@ -20,3 +22,10 @@ struct timer {
 /* Adds to `outcome`. `setting` is a KEY=VALUE for the machine, or NULL. */
 bool timer_run(struct timer *timer, const char *program, const char *setting,
                const GArray *candidates, struct outcome *outcome, GError **error);
+/* `*statistics` becomes NULL unless the run exits as the first did, within `limit` instructions. A
+ * first run that is longer sets `is_sampled`. */
+bool timer_run_whole(struct timer *timer, const char *program, double limit, json_t **statistics,
+                     GError **error);
+
+/* A line for the report, after a first run that failed. */
+char *timer_describe_failure(const struct timer *timer);

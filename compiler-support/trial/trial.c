@@ -3,7 +3,6 @@
 #include "compiler-support/trial/timer.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     DEFAULT_BUILDS = 10,
@@ -81,11 +80,8 @@ static bool run_trial(void *context, const GArray *candidates, struct outcome *o
 
 static char *summarise(const struct timer *timer, const struct search_result *result)
 {
-    if (!isfinite(result->baseline)) {
-        g_autofree char *line = g_strndup(timer->complaint, strcspn(timer->complaint, "\n"));
-        return g_strdup_printf("no trials, as the training run could not be repeated%s%s",
-                               *line ? ": " : "", line);
-    }
+    if (!isfinite(result->baseline))
+        return timer_describe_failure(timer);
     return g_strdup_printf("%u trials on %s training run: a speed-up of %.2f as proposed, and %.2f "
                            "as chosen",
                            result->builds, timer->is_sampled ? "samples of the" : "the whole",
