@@ -7,6 +7,7 @@ llvm = declare_dependency(compile_args: ['-isystem', llvm_folders[1]],
   dependencies: meson.get_compiler('cpp').find_library('LLVM-19', dirs: llvm_folders[2]))
 spmtcc_clang = find_program('clang-19')
 
+subdir('coproc')
 subdir('dependence')
 subdir('runtime')
 subdir('trial')
@@ -24,6 +25,7 @@ compiler_library = static_library('compiler',
   'choice/machine.c',
   'choice/nest.c',
   'choice/reason.c',
+  'driver/offload.c',
   'driver/options.c',
   'driver/partitioning.c',
   'driver/pipeline.c',
@@ -79,6 +81,7 @@ compiler_library = static_library('compiler',
   'spmt/slice.c',
   'spmt/threads.c',
   'spmt/timeline.c',
+  coproc_sources,
   dependence_sources,
   runtime_object,
   trial_sources,

@@ -36,6 +36,14 @@ static const struct {
     PARAMETER("bus.width", bus_width),
     PARAMETER("bus.latency", bus_latency),
     PARAMETER("bus.stages", bus_stages),
+    PARAMETER("coproc.enabled", has_coprocessor),
+    PARAMETER("coproc.single", coproc_single),
+    PARAMETER("coproc.double", coproc_double),
+    PARAMETER("coproc.issue_width", coproc_issue_width),
+    PARAMETER("coproc.local_memory", local_memory),
+    PARAMETER("coproc.instruction_memory", instruction_memory),
+    PARAMETER("dma.setup_latency", dma_setup_latency),
+    PARAMETER("dma.cycles_per_1000_bytes", dma_cycles_per_1000_bytes),
 #undef PARAMETER
 };
 

@@ -11,6 +11,8 @@ struct machine {
     double multiply, divide, float_divide, mispredict;
     double l1_size, l1_line, l1_latency, l2_size, l2_latency, l3_size, l3_latency, memory_latency;
     double bus_width, bus_latency, bus_stages, message_latency;
+    double has_coprocessor, coproc_single, coproc_double, coproc_issue_width;
+    double local_memory, instruction_memory, dma_setup_latency, dma_cycles_per_1000_bytes;
 };
 
 /* `yaml` is what spmtsim --print-config prints. */

@@ -21,7 +21,7 @@ struct offload {
 static void clear_offer(void *element)
 {
     struct offer *offer = element;
-    thread_free(offer->thread);
+    thread_discard(offer->thread);
     g_free(offer->reason);
 }
 
@@ -30,12 +30,14 @@ static bool is_asked_for(const struct options *options, const struct piece *piec
     struct source_place place = marker_place(piece->region);
     bool matches = options->everywhere;
     for (guint i = 0; i < options->loops->len && piece_is_loop(piece); i++)
-        matches |= loop_name_matches(&g_array_index(options->loops, struct loop_name, i), place.path, place.line);
+        matches |= loop_name_matches(&g_array_index(options->loops, struct loop_name, i),
+                                     place.path, place.line);
     g_free(place.path);
     return matches;
 }
 
-static void add_offer(struct offload *offload, struct piece *piece, const struct candidate_thread *trace)
+static void add_offer(struct offload *offload, struct piece *piece,
+                      const struct candidate_thread *trace)
 {
     const struct compilation *compilation = offload->compilation;
     bool is_forced = is_asked_for(compilation->options, piece);
@@ -48,14 +50,15 @@ static void add_offer(struct offload *offload, struct piece *piece, const struct
         obstacle = "none of its paths is hot";
     if (!obstacle && !is_forced && !compilation->machine.has_coprocessor)
         obstacle = "the target machine has no coprocessor";
-    struct offer offer = {thread_new(piece, trace, &compilation->machine, is_forced, obstacle)};
+    struct offer offer = {
+        .thread = thread_construct(piece, trace, &compilation->machine, is_forced, obstacle)};
     if (!offer.thread->obstacle)
         offer.estimate = estimate_thread(offer.thread);
     g_array_append_val(offload->offers, offer);
 }
 
-static const struct candidate_thread *find_trace(const struct offload *offload, LLVMValueRef function,
-                                                 LLVMBasicBlockRef header)
+static const struct candidate_thread *find_trace(const struct offload *offload,
+                                                 LLVMValueRef function, LLVMBasicBlockRef header)
 {
     for (guint i = 0; offload->extraction && i < offload->extraction->candidates->len; i++) {
         const struct candidate_thread *trace = offload->extraction->candidates->pdata[i];
@@ -69,7 +72,8 @@ static bool ends_in_tail_call(LLVMValueRef function)
 {
     g_autoptr(GPtrArray) all = function_instructions(function);
     for (guint i = 0; i < all->len; i++)
-        if (LLVMIsACallInst(all->pdata[i]) && LLVMGetTailCallKind(all->pdata[i]) == LLVMTailCallKindMustTail)
+        if (LLVMIsACallInst(all->pdata[i]) &&
+            LLVMGetTailCallKind(all->pdata[i]) == LLVMTailCallKindMustTail)
             return true;
     return false;
 }
@@ -119,11 +123,13 @@ static char *describe_basis(const struct offload *offload)
 {
     const struct compilation *compilation = offload->compilation;
     if (!offload->extraction)
-        return g_strdup(options_name_loops(compilation->options) ? "the loops asked for"
-                                                                 : "all loops, by static estimates");
-    return g_strdup_printf("the hot loops and functions of a traced run of %" G_GUINT64_FORMAT " instructions%s%s",
-                           offload->extraction->instructions, compilation->trial_summary ? "; " : "",
-                           compilation->trial_summary ? compilation->trial_summary : "");
+        return g_strdup(options_name_loops(compilation->options)
+                            ? "the loops asked for"
+                            : "all loops, by static estimates");
+    return g_strdup_printf(
+        "the hot loops and functions of a traced run of %" G_GUINT64_FORMAT " instructions%s%s",
+        offload->extraction->instructions, compilation->trial_summary ? "; " : "",
+        compilation->trial_summary ? compilation->trial_summary : "");
 }
 
 static bool report(const struct offload *offload, GError **error)
@@ -146,8 +152,10 @@ static bool report(const struct offload *offload, GError **error)
         chosen += offer->is_chosen;
     }
     if (!offload->extraction && !options_name_loops(options))
-        options_notify(options, "note: with no profile, static estimates chose %u thread%s; --train chooses better",
-                       chosen, chosen == 1 ? "" : "s");
+        options_notify(
+            options,
+            "note: with no profile, static estimates chose %u thread%s; --train chooses better",
+            chosen, chosen == 1 ? "" : "s");
     g_autofree char *basis = describe_basis(offload);
     return regions_check_names(options, candidates, error) &&
            (!options->report || regions_write_report(options, candidates, basis, error));
@@ -201,5 +209,6 @@ bool offload_transform(const struct compilation *compilation, LLVMModuleRef modu
     editing_begin(analysis);
     make_offers(&offload);
     choose(&offload);
-    return (compilation->stage != STAGE_FINAL || report(&offload, error)) && build_chosen(&offload, error);
+    return (compilation->stage != STAGE_FINAL || report(&offload, error)) &&
+           build_chosen(&offload, error);
 }

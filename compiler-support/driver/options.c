@@ -1,6 +1,7 @@
 /* GOption is of no use here: it would also read clang's short options and their values. */
 #include "compiler-support/driver/options.h"
 
+#include "compiler-support/coproc/trace/extraction.h"
 #include "compiler-support/error.h"
 #include "compiler-support/runtime/layout.h"
 
@@ -16,14 +17,16 @@ enum {
 
 static bool set_scheme(struct options *options, const char *value, GError **error)
 {
-    static const char *const names[] = {
-        [SCHEME_NONE] = "none", [SCHEME_SPICE] = "spice", [SCHEME_SPMT] = "spmt"};
-    static const char *const unbuilt[] = {"coproc", "auto", NULL};
+    static const char *const names[] = {[SCHEME_NONE] = "none",
+                                        [SCHEME_SPICE] = "spice",
+                                        [SCHEME_SPMT] = "spmt",
+                                        [SCHEME_COPROC] = "coproc"};
+    static const char *const unbuilt[] = {"auto", NULL};
     options->scheme_given = true;
     for (options->scheme = 0; options->scheme < G_N_ELEMENTS(names); options->scheme++)
         if (g_str_equal(value, names[options->scheme]))
             return true;
-    return COMPILER_FAIL(error, "--tls=%s: %s; use none, spice or spmt", value,
+    return COMPILER_FAIL(error, "--tls=%s: %s; use none, spice, spmt or coproc", value,
                          g_strv_contains(unbuilt, value) ? "this version lacks that scheme"
                                                          : "no such scheme");
 }
@@ -151,6 +154,12 @@ static bool set_trials(struct options *options, const char *value, GError **erro
     return parse_number("--trials", value, 2, MOST_TRIALS, &options->trials, error);
 }
 
+static bool set_history(struct options *options, const char *value, GError **error)
+{
+    return parse_number("--coproc-history", value, 0, LONGEST_HISTORY, &options->history_length,
+                        error);
+}
+
 static bool set_training(struct options *options, const char *value, GError **error)
 {
     g_autoptr(GError) problem = NULL;
@@ -182,7 +191,8 @@ static const struct option {
     size_t field; /* in struct options, of a switch or of a value that needs no `set` */
     const char *description;
 } known[] = {
-    {"--tls", "none|spice|spmt", set_scheme, 0, "The scheme; none, the default, is the baseline"},
+    {"--tls", "SCHEME", set_scheme, 0,
+     "spice, spmt, coproc, or none: the default, and the baseline"},
     {"--train", "'ARGS'", set_training, 0, "Profile a run with these arguments, and choose by it"},
     {"--train-stdin", "FILE", NULL, offsetof(struct options, train_input),
      "The standard input of that run"},
@@ -207,6 +217,10 @@ static const struct option {
     {"--spmt-max-delay", "N", set_max_delay, 0,
      "The percentage of its head start that a thread may lose; 80 by default"},
     {"--spmt-without", "LIST", drop_spmt_features, 0, "Switch off precompute, sink, trial or all"},
+    {"--coproc-history", "N", set_history, 0,
+     "The most branches in a coprocessor thread's history, from 0 to 8; 4 by default"},
+    {"--extraction", "FILE", NULL, offsetof(struct options, extraction),
+     "Write the hot paths and memory sets that training found for the coprocessor"},
     {"--trials", "N", set_trials, 0, "The most builds that --train tries for SpMT"},
     {"--roi", "FUNCTION", NULL, offsetof(struct options, roi), "Time them only inside it"},
     {"--report", "FILE", NULL, offsetof(struct options, report),
@@ -272,6 +286,7 @@ bool options_parse(struct options *options, const char *const *arguments, GError
         .spmt = {.kinds = (1 << THREAD_KINDS) - 1,
                  .features = SPMT_ALL_FEATURES,
                  .max_delay = DEFAULT_MAX_DELAY},
+        .history_length = DEFAULT_HISTORY,
         .machine = g_ptr_array_new_with_free_func(g_free),
         .notices = g_ptr_array_new_with_free_func(g_free),
         .clang_arguments = g_ptr_array_new_with_free_func(g_free),
@@ -280,6 +295,9 @@ bool options_parse(struct options *options, const char *const *arguments, GError
     for (const char *const *cursor = arguments; *cursor; cursor++)
         if (!parse_one(options, &cursor, error))
             return false;
+    if (options->scheme == SCHEME_COPROC &&
+        !g_ptr_array_find_with_equal_func(options->machine, "--config", g_str_equal, NULL))
+        g_ptr_array_insert(options->machine, 0, g_strdup("--config=soc-coproc"));
     if (options->everywhere && options->loops->len)
         return COMPILER_FAIL(error, "--loop and --everywhere exclude each other");
     if (options->spmt.max_size && options->spmt.min_size > options->spmt.max_size)
@@ -313,6 +331,7 @@ void options_clear(struct options *options)
     g_strfreev(options->train_arguments);
     g_free(options->train_input);
     g_free(options->profile);
+    g_free(options->extraction);
     g_free(options->report);
     g_free(options->roi);
     g_free(options->dependences);

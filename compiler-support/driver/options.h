@@ -19,6 +19,8 @@ struct options {
     bool help;
     struct spice_settings spice;
     struct spmt_settings spmt;
+    unsigned history_length; /* of coprocessor threads */
+    char *extraction;
     unsigned trials; /* the most builds to try; 0 for the default */
     char *roi;       /* the function that they time, or NULL */
     char *report, *dependences;

@@ -1,5 +1,8 @@
 #include "compiler-support/driver/pipeline.h"
 
+#include "compiler-support/coproc/lowering.h"
+#include "compiler-support/coproc/trace/extraction.h"
+#include "compiler-support/driver/offload.h"
 #include "compiler-support/driver/partitioning.h"
 #include "compiler-support/driver/regions.h"
 #include "compiler-support/error.h"
@@ -62,13 +65,17 @@ static bool transform(const struct compilation *compilation, LLVMModuleRef modul
                       struct analysis *analysis, struct marker **markers, GError **error)
 {
     if (compilation->instruments)
-        return instrument_program(module, analysis, error);
+        return compilation->options->scheme == SCHEME_COPROC
+                   ? extraction_instrument(module, analysis, error)
+                   : instrument_program(module, analysis, error);
     g_autoptr(Profile) profile =
         compilation->profile ? profile_read(compilation->profile, module, error) : NULL;
     if (compilation->profile && !profile)
         return false;
     if (compilation->options->scheme == SCHEME_SPMT)
         return partitioning_transform(compilation, module, analysis, profile, markers, error);
+    if (compilation->options->scheme == SCHEME_COPROC)
+        return offload_transform(compilation, module, analysis, profile, error);
     return regions_transform(compilation, module, analysis, profile, error);
 }
 
@@ -90,6 +97,8 @@ static bool compile(const struct compilation *compilation, LLVMModuleRef module,
         return transformed;
     if (!verify(module, error) || !run_passes(module, machine, optimise, level >= '2', error))
         return false;
+    if (compilation->options->scheme == SCHEME_COPROC)
+        lowering_finish(module);
     if (markers)
         placeholders_lower(module, markers);
     return true;

@@ -54,6 +54,8 @@ static GStrv clang_command(const struct options *options, const char *extra)
         g_strv_builder_add_many(command, "-idirafter", headers, NULL);
     if (!has_word(words, "-S"))
         g_strv_builder_addv(command, (const char **)bitcode_arguments);
+    if (options->scheme == SCHEME_COPROC) /* which cannot read main memory */
+        g_strv_builder_add(command, "-Wl,-mllvm,-riscv-disable-using-constant-pool-for-large-ints");
     if (!asks_for_debug_info(words))
         g_strv_builder_add(command, "-gline-tables-only");
     g_strv_builder_add(command, "--end-no-unused-arguments");

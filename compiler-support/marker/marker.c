@@ -217,7 +217,7 @@ void marker_bound_loop(const struct loop *loop, enum marker_scheme scheme)
         LLVMBasicBlockRef target = g_array_index(exits, struct edge, i).to;
         if (!g_hash_table_add(marked, target))
             continue;
-        if (scheme == SCHEME_SPICE)
+        if (scheme != SCHEME_SPMT)
             mark_end_with_live_outs(&end, target);
         else
             mark_before(ir_first_non_phi(target), end, MARKER_REGION_END);

@@ -1,6 +1,6 @@
 # Guest code. It stays unoptimised IR until it is part of a program.
 runtime_parts = []
-foreach name : ['invocation', 'planner', 'workers']
+foreach name : ['invocation', 'launch', 'planner', 'workers']
   runtime_parts += custom_target('runtime-' + name,
     input: name + '.c',
     output: name + '.bc',

@@ -75,9 +75,22 @@ static LLVMModuleRef load_runtime(LLVMContextRef context, unsigned threads)
     return runtime;
 }
 
+bool runtime_link(LLVMModuleRef module, unsigned threads, GError **error)
+{
+    if (LLVMLinkModules2(module, load_runtime(LLVMGetModuleContext(module), threads)))
+        return COMPILER_FAIL(error, "the program cannot be linked with the run-time");
+
+    g_autoptr(GPtrArray) defined = definitions(module);
+    for (guint i = 0; i < defined->len; i++) {
+        size_t length = 0;
+        if (g_str_has_prefix(LLVMGetValueName2(defined->pdata[i], &length), PREFIX))
+            LLVMSetLinkage(defined->pdata[i], LLVMInternalLinkage);
+    }
+    return true;
+}
+
 bool spice_link_runtime(LLVMModuleRef module, const struct spice_settings *settings, GError **error)
 {
-    LLVMModuleRef runtime = load_runtime(LLVMGetModuleContext(module), settings->threads);
     LLVMValueRef stand_in = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(longjmp_names); i++) {
         LLVMValueRef jump = LLVMGetNamedFunction(module, longjmp_names[i]);
@@ -87,14 +100,5 @@ bool spice_link_runtime(LLVMModuleRef module, const struct spice_settings *setti
             stand_in = LLVMAddFunction(module, PREFIX "longjmp", LLVMGlobalGetValueType(jump));
         LLVMReplaceAllUsesWith(jump, stand_in);
     }
-    if (LLVMLinkModules2(module, runtime))
-        return COMPILER_FAIL(error, "the program cannot be linked with the Spice run-time");
-
-    g_autoptr(GPtrArray) defined = definitions(module);
-    for (guint i = 0; i < defined->len; i++) {
-        size_t length = 0;
-        if (g_str_has_prefix(LLVMGetValueName2(defined->pdata[i], &length), PREFIX))
-            LLVMSetLinkage(defined->pdata[i], LLVMInternalLinkage);
-    }
-    return true;
+    return runtime_link(module, settings->threads, error);
 }

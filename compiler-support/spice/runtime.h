@@ -4,6 +4,8 @@
 #include "compiler-support/bridge/ir.h"
 
 /* Calls the run-time's function `name`. */
+/* Makes the run-time part of the program, with stacks for so many threads. */
+bool runtime_link(LLVMModuleRef module, unsigned threads, GError **error);
 LLVMValueRef runtime_call(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments,
                           unsigned count);
 /* Zeroed memory that shares no cache line. */

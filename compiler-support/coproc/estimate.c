@@ -1,0 +1,89 @@
+#include "compiler-support/coproc/estimate.h"
+
+#include "compiler-support/choice/cost.h"
+#include "compiler-support/coproc/checks.h"
+
+#include <math.h>
+
+enum {
+    LAUNCH_INSTRUCTIONS = 120, /* of the run-time, for each launch and each of its windows */
+    WINDOW_INSTRUCTIONS = 35,
+    SEGMENT_BYTES = sizeof(struct coproc_segment),
+    LONGEST_LAUNCH = 1000000,   /* instructions; an abort wastes no more than this */
+    BYTES_PER_INSTRUCTION = 12, /* in bundles, with nops and unrolled copies */
+};
+
+/* Unrolling overlaps the trips of a loop of one block, and the ports are never all in use. */
+#define OVERLAP 0.5
+#define PORTS_IN_USE 0.55
+#define LEAST_SPEED_UP 1.2
+
+static bool is_own_loop(LLVMBasicBlockRef block)
+{
+    for (unsigned i = 0; i < ir_successors(block); i++)
+        if (ir_successor(block, i) == block)
+            return true;
+    return false;
+}
+
+static void add_block(const struct thread *thread, LLVMBasicBlockRef block, double count,
+                      double *sums)
+{
+    struct machine wide = *thread->machine;
+    wide.issue_width = MAX(1, wide.coproc_issue_width * PORTS_IN_USE);
+    wide.l2_latency = wide.float_load = 1;
+    double overlap = is_own_loop(block) ? OVERLAP : 1;
+    struct cost narrow = cost_of_block(thread->machine, block);
+    sums[0] +=
+        count * MAX(narrow.instructions / thread->machine->issue_width, overlap * narrow.cycles);
+    sums[1] += count * MAX(narrow.instructions / wide.issue_width,
+                           overlap * cost_of_block(&wide, block).cycles);
+    sums[2] += count * narrow.instructions;
+}
+
+double estimate_most_trips(const struct thread *thread)
+{
+    double trip = thread->trace ? (double)thread->trace->instructions /
+                                      (double)thread->trace->activations / thread_trips(thread)
+                                : thread->instructions * (thread->has_inner_loop ? 100.0 : 1.0);
+    return ceil(LONGEST_LAUNCH / MAX(trip, 1));
+}
+
+struct estimate estimate_thread(const struct thread *thread)
+{
+    const struct machine *machine = thread->machine;
+    const struct candidate_thread *trace = thread->trace;
+    double sums[3] = {0}; /* cycles on the main processor and the coprocessor, and instructions */
+    GPtrArray *own = thread->piece->region->blocks;
+    for (guint i = 0; !trace && i < own->len; i++)
+        add_block(thread, own->pdata[i], 1, sums);
+    g_autoptr(GPtrArray) functions = ir_defined_functions(thread_module(thread));
+    for (guint i = 0; trace && i < functions->len; i++)
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(functions->pdata[i]); block;
+             block = LLVMGetNextBasicBlock(block))
+            if (candidate_thread_block(trace, block))
+                add_block(thread, block, (double)candidate_thread_block(trace, block)->count, sums);
+
+    double activations = trace ? (double)trace->activations : 1, windows = thread->plans->len;
+    double room = machine->local_memory - (double)thread->stack_bytes - thread->trip_bytes;
+    double cuts = ceil(MAX(thread->moving_bytes / MAX(room, 1),
+                           thread_trips(thread) / estimate_most_trips(thread)));
+    double byte_cycles = machine->dma_cycles_per_1000_bytes / 1000;
+    struct estimate estimate = {
+        .main_cycles = trace ? (double)trace->instructions * sums[0] / MAX(sums[2], 1) : sums[0],
+        .speed_up = CLAMP(sums[0] / MAX(sums[1], 1), LEAST_SPEED_UP,
+                          MAX(machine->coproc_issue_width, LEAST_SPEED_UP)),
+        .launches = activations * MIN(cuts, thread_trips(thread)),
+        .launch_cycles = 2 * machine->dma_setup_latency + LAUNCH_INSTRUCTIONS +
+                         windows * (WINDOW_INSTRUCTIONS + SEGMENT_BYTES * byte_cycles) +
+                         thread->frame_words * (2 + sizeof(uint64_t) * byte_cycles),
+        .local_bytes = (double)thread->stack_bytes + thread->trip_bytes +
+                       MIN(thread->moving_bytes, MAX(room, 0)),
+        .code_bytes = (double)thread->instructions * BYTES_PER_INSTRUCTION,
+    };
+    estimate.costs =
+        estimate.launches * (estimate.launch_cycles + thread->reread_bytes * byte_cycles) +
+        activations * (thread->bytes_in + thread->bytes_out) * byte_cycles +
+        estimate.code_bytes * byte_cycles + (thread->uses_history ? trace->history.cycles : 0);
+    return estimate;
+}
