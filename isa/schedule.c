@@ -80,16 +80,15 @@ static void add_instruction(struct schedule *schedule, unsigned index,
 {
     const struct instruction *instruction = &at->instruction;
     enum unit unit = instruction_unit(instruction);
-    if (model->is_unbundled && !at->predicates) {
-        add_reader(schedule, index, instruction, unit, ROLE_WHOLE);
-    } else if (at->steps.count) {
+    bool splits = !model->is_unbundled;
+    if (at->steps.count) {
         add_multiply_steps(schedule, index, &at->steps);
-    } else if (unit == UNIT_BRANCH) {
+    } else if (unit == UNIT_BRANCH && (splits || at->predicates)) {
         unsigned compare = schedule->operation_count;
         add_reader(schedule, index, instruction, UNIT_ALU, ROLE_COMPARE);
         if (!at->predicates)
             add_operation(schedule, index, unit, ROLE_WHOLE)->predicate = compare;
-    } else if (unit == UNIT_TO_INTEGER || unit == UNIT_FROM_INTEGER) {
+    } else if ((unit == UNIT_TO_INTEGER || unit == UNIT_FROM_INTEGER) && splits) {
         bool converts_first = unit == UNIT_TO_INTEGER;
         add_reader(schedule, index, instruction, converts_first ? UNIT_FLOAT : UNIT_TRANSFER,
                    ROLE_PART);
@@ -207,7 +206,8 @@ static unsigned earliest_cycle(const struct list_scheduler *list, unsigned index
         earliest = list->cycle_of[list->ordered_after[index]];
     if (list->bundler->model.loads_pass_loads && unit_is_ordered(operation->unit) &&
         !is_free_load(list, index)) {
-        for (unsigned before = index; before-- > 0 && before != list->ordered_after[index];)
+        unsigned barrier = list->ordered_after[index];
+        for (unsigned before = barrier == NO_PRODUCER ? 0 : barrier; before < index; before++)
             raise_to(&earliest, is_free_load(list, before) ? list->cycle_of[before] : 0);
     }
     for (unsigned before = 0; operation->unit == UNIT_COUNTER && before < index; before++)

@@ -131,7 +131,7 @@ static int64_t cycles_short_of_limit(const struct timed_part *part)
         left -= (int64_t)coprocessor_instructions(chip->coprocessor) + BLOCK_MAX_INSTRUCTIONS;
         width += chip->config.coproc_issue_width;
     }
-    return MAX(left, 0) / (int64_t)width;
+    return MAX(left, 0) / (int64_t)MAX(width, 1);
 }
 
 static void look(void *context, int64_t now)
