@@ -37,8 +37,8 @@ static uint8_t count_shared(const struct trace *trace, uint32_t first, uint32_t 
 static struct suffix *sort_suffixes(const struct trace *trace)
 {
     saidx_t size = trace->length * TRACE_KEY_BYTES;
-    g_autofree sauchar_t *text = g_new(sauchar_t, size);
-    g_autofree saidx_t *order = g_new(saidx_t, size);
+    sauchar_t *text = g_new(sauchar_t, size);
+    saidx_t *order = g_new(saidx_t, size);
     for (saidx_t i = 0; i < size; i++)
         text[i] = trace->steps[i / TRACE_KEY_BYTES].key >> 8 * (i % TRACE_KEY_BYTES);
     if (divsufsort(text, order, size))
@@ -52,6 +52,8 @@ static struct suffix *sort_suffixes(const struct trace *trace)
             (struct suffix){start, rank ? count_shared(trace, suffixes[rank - 1].start, start) : 0};
         rank++;
     }
+    g_free(text);
+    g_free(order);
     return suffixes;
 }
 

@@ -141,12 +141,12 @@ void activations_end_innermost(struct tracer *tracer);
 void activations_visit(struct tracer *tracer, uint32_t block);
 void activations_free_scope(struct traced_scope *scope);
 
-/* For a watched level: gives its live-ins their bases. */
-void bases_begin(struct tracer *tracer, unsigned level);
+/* For the watched level at that depth: gives its live-ins their bases. */
+void bases_begin(struct tracer *tracer, unsigned depth);
 /* The base that an origin in the level's scope stands for, or NULL. */
-struct base_record *bases_of_origin(struct tracer *tracer, unsigned level, int32_t origin);
+struct base_record *bases_of_origin(struct tracer *tracer, unsigned depth, int32_t origin);
 /* For an address whose origin is not known. */
-struct base_record *bases_by_block(struct tracer *tracer, unsigned level, uint64_t address,
+struct base_record *bases_by_block(struct tracer *tracer, unsigned depth, uint64_t address,
                                    const struct memory_block *block);
 /* The base for a pointer that has been loaded through `holder`, or NULL. It may become a new one
  * only if the activation has not stored it. */

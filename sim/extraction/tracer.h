@@ -8,7 +8,7 @@
 bool tracer_attach(struct profiler *profiler, GError **error);
 void tracer_free(struct tracer *tracer);
 
-/* In place of probes_handle, which it calls. */
-void tracer_handle_probe(void *profiler, struct core *core, uint64_t tag, uint64_t value);
+/* In place of probes_handle, which it calls. The context is the profiler. */
+void tracer_handle_probe(void *context, struct core *core, uint64_t tag, uint64_t value);
 /* After the run. */
 void tracer_write_sections(struct tracer *tracer, const struct writer *writer);

@@ -61,7 +61,7 @@ char *describe_set(const struct abstract_memory_set *set)
 {
     LLVMValueRef point = set->creation_point;
     if (set->kind == SET_FOREIGN)
-        return g_strdup("the C library's memory");
+        return g_strdup("memory of no known creation point");
     if (set->kind == SET_GLOBAL)
         return g_strdup_printf("global %s", name_of(point));
     if (set->kind == SET_HEAP)

@@ -135,12 +135,13 @@ bool extraction_instrument(LLVMModuleRef module, struct analysis *analysis, GErr
                              PROBE_MAX_BLOCKS, sites->all->len);
     if (!instrument_program(module, analysis, error))
         return false;
-    g_autofree LLVMValueRef *places = g_new0(LLVMValueRef, sites->all->len); /* of the scopes */
+    LLVMValueRef *places = g_new0(LLVMValueRef, sites->all->len); /* of the scopes */
     for (guint i = 0; i < sites->all->len; i++)
         probe_site(sites, i, places);
     for (guint i = 0; i < sites->all->len; i++)
         if (places[i])
             instrument_probe(places[i], PROBE_SITE, i, NULL);
+    g_free(places);
     probe_globals(sites, LLVMGetNamedFunction(module, "main"));
     add_table(module, sites);
     return true;
