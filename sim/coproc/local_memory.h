@@ -6,7 +6,16 @@
 
 #include <stdbool.h>
 
-enum byte_state { BYTE_CLOSED = 0, BYTE_DEFINED = 1, BYTE_WRITABLE = 2, BYTE_WRITTEN = 4 };
+enum byte_state {
+    BYTE_CLOSED = 0,
+    BYTE_DEFINED = 1,
+    BYTE_WRITABLE = 2,
+    BYTE_DIRTY = 4 | BYTE_DEFINED | BYTE_WRITABLE,
+};
+
+/* Bytes up to the greatest coproc.local_memory have a state, and are closed if they are not there.
+ * States lie a fixed way after their bytes, in other sets of the host's caches. */
+enum { LOCAL_MEMORY_REACH = 16 << 20, STATES_OFFSET = LOCAL_MEMORY_REACH + 2048 };
 
 struct local_memory {
     uint8_t *bytes;
@@ -25,8 +34,8 @@ void local_memory_mark(struct local_memory *memory, uint64_t address, uint64_t s
 uint64_t local_memory_next_written(const struct local_memory *memory, uint64_t *address,
                                    uint64_t end);
 
-/* Sets the fault of an access that needed `state`, and returns false. */
-bool local_memory_refuse(struct local_memory *memory, uint64_t address, unsigned size,
+/* Sets the fault of an access that needed `state`. */
+void local_memory_refuse(struct local_memory *memory, uint64_t address, unsigned size,
                          enum byte_state state);
 
 static inline uint64_t in_each_byte(unsigned state, unsigned size)
@@ -34,35 +43,17 @@ static inline uint64_t in_each_byte(unsigned state, unsigned size)
     return state * (UINT64_MAX / UINT8_MAX >> 8 * (sizeof(uint64_t) - size));
 }
 
-static inline __attribute__((always_inline)) bool local_memory_allows(struct local_memory *memory,
-                                                                      uint64_t address,
-                                                                      unsigned size,
-                                                                      enum byte_state state)
+/* These two take `bytes`, which the interpreter keeps at hand. */
+static inline __attribute__((always_inline)) bool
+local_memory_allows(const uint8_t *bytes, uint64_t address, unsigned size, enum byte_state state)
 {
-    return __builtin_expect(
-               address <= memory->size - size &&
-                   !(in_each_byte(state, size) & ~bytes_read(memory->states + address, size)),
-               true) ||
-           local_memory_refuse(memory, address, size, state);
+    return address < LOCAL_MEMORY_REACH &&
+           !(in_each_byte(state, size) & ~bytes_read(bytes + STATES_OFFSET + address, size));
 }
 
-static inline __attribute__((always_inline)) bool
-local_memory_load(struct local_memory *memory, uint64_t address, unsigned size, uint64_t *value)
+static inline __attribute__((always_inline)) void
+local_memory_write(uint8_t *bytes, uint64_t address, unsigned size, uint64_t value)
 {
-    *value = 0;
-    if (!local_memory_allows(memory, address, size, BYTE_DEFINED))
-        return false;
-    *value = bytes_read(memory->bytes + address, size);
-    return true;
-}
-
-static inline __attribute__((always_inline)) bool
-local_memory_store(struct local_memory *memory, uint64_t address, unsigned size, uint64_t value)
-{
-    if (!local_memory_allows(memory, address, size, BYTE_WRITABLE))
-        return false;
-    bytes_write(memory->states + address, size,
-                in_each_byte(BYTE_DEFINED | BYTE_WRITABLE | BYTE_WRITTEN, size));
-    bytes_write(memory->bytes + address, size, value);
-    return true;
+    bytes_write(bytes + STATES_OFFSET + address, size, in_each_byte(BYTE_DIRTY, size));
+    bytes_write(bytes + address, size, value);
 }

@@ -31,9 +31,13 @@ ALWAYS_INLINE bool yields(struct core *core, struct op *op, int64_t slack)
     return op->cycle > slack && !core->careful && !scoreboard_take_turn(core, op);
 }
 
-ALWAYS_INLINE bool stop_at(struct core *core, struct op *op)
+ALWAYS_INLINE bool check_local(struct core *core, struct op *op, const uint8_t *memory,
+                               uint64_t address, unsigned size, enum byte_state state)
 {
+    if (G_LIKELY(local_memory_allows(memory, address, size, state)))
+        return true;
     core->op = op;
+    local_memory_refuse(core->local, address, size, state);
     return false;
 }
 
@@ -66,8 +70,12 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory,
                         unsigned size, bool past_l1, uint64_t *value)
 {
     uint64_t address = core->hart.reg[op->rs1] + op->immediate;
-    if (LOCAL)
-        return local_memory_load(core->local, address, size, value) || stop_at(core, op);
+    if (LOCAL) {
+        if (!check_local(core, op, memory, address, size, BYTE_DEFINED))
+            return false;
+        *value = bytes_read(memory + address, size);
+        return true;
+    }
     past_l1 = past_l1 && !core->floats_use_l1;
     if (!TIMED) {
         bool is_warm = WARM && !past_l1 && cache_is_hot(&core->caches.l1d, address, size);
@@ -110,8 +118,12 @@ ALWAYS_INLINE bool store(struct core *core, struct op *op, uint8_t *memory, int6
 {
     uint64_t address = core->hart.reg[op->rs1] + op->immediate;
     uint64_t value = core->hart.reg[op->rs2];
-    if (LOCAL)
-        return local_memory_store(core->local, address, size, value) || stop_at(core, op);
+    if (LOCAL) {
+        if (!check_local(core, op, memory, address, size, BYTE_WRITABLE))
+            return false;
+        local_memory_write(memory, address, size, value);
+        return true;
+    }
     if (!TIMED) {
         if (!WARM || G_UNLIKELY(!cache_is_hot(&core->caches.l2, address, size))) {
             if (!core_check_access(core, op, address, size, PAGE_WRITE))
@@ -222,7 +234,7 @@ void INTERPRET(struct core *core)
         [OP_FALL_THROUGH] = &&fall_through,
     };
     uint64_t *reg = core->hart.reg;
-    uint8_t *const memory = core->chip->space.base;
+    uint8_t *const memory = LOCAL ? core->local->bytes : core->chip->space.base;
     struct op *op;
     int64_t slack;
     unsigned penalty;
