@@ -160,7 +160,7 @@ def test_a_wrong_thread_is_caught_and_named(tmp_path, name):
 
 
 def test_each_spawn_has_its_statistics_and_its_line_of_the_summary(tmp_path):
-    """The second thread is a spawn, a pause of 1 + 2 * 2000 instructions, a call of 3 and a join."""
+    """The second thread is a spawn, a pause of 1 + 2 * 2000 instructions, a call of 3, a join."""
     program = assemble(tmp_path / "threads", THREADS.format(stale="nop"))
     done = simulate(program)
     second, third = done.stats["spawns"]

@@ -218,7 +218,8 @@ def test_spmt_threads_run_in_the_function_and_none_beyond(tmp_path, preset):
     done = measure(program, 9, 4, 1, flags=flags)
     counted = simulate(program, 9, 4, 1, flags=[*flags, "--functional"])
     whole = simulate(program, 9, 4, 1, flags=flags[:2])
-    assert (done.stdout, done.stats["instructions"]) == (whole.stdout, counted.stats["instructions"])
+    assert done.stdout == whole.stdout
+    assert done.stats["instructions"] == counted.stats["instructions"]
     assert done.stats["tls"]["committed"] > 0
     inside, anywhere = ({spawn["point"] for spawn in each.stats["spawns"] if spawn["reached"]}
                         for each in (done, whole))

@@ -90,7 +90,8 @@ class Strewer:
     def function(self, text):
         lines = [line.split("#")[0].rstrip() + "\n" for line in text.splitlines()]
         # An auipc and a mark of spmt_roi.h must stay with their labels.
-        code = [at for at, line in enumerate(lines) if re.match(r"\t(?!auipc|slti\tzero)[a-z]", line)]
+        code = [at for at, line in enumerate(lines)
+                if re.match(r"\t(?!auipc|slti\tzero)[a-z]", line)]
         before = {at: "" for at in code}
         for spawn, join in self.spans(lines, code):
             if self.rng.random() > self.density:
