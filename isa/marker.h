@@ -39,7 +39,8 @@ struct marker_record {
     uint32_t line;
     uint32_t column;
     uint64_t address;
-    uint64_t target; /* where a gate or a spawn leads; for a region's end, its live-outs */
+    uint64_t target; /* where a gate or a spawn leads; for a region's end, its live-outs;
+                      * for a join, in the same form, the registers that its thread must wait for */
 };
 
 struct marker_thread {

@@ -286,11 +286,13 @@ static __attribute__((noinline)) void buffer_store(struct private_caches *caches
     }
 }
 
-/* Takes a way of the line's set, under an address that no access has. */
+/* Takes a way under an address that no access has. */
 static bool take_another_way(struct private_caches *caches, const struct cache_line *line,
                              int64_t now)
 {
-    struct cache_line *way = allocate_line(caches, line->address);
+    uint64_t offset = version_set_offset(__builtin_ctzll(caches->self));
+    struct cache_line *way =
+        allocate_line(caches, line->address + (offset << caches->l2.line_shift));
     if (!way)
         return false;
     cache_unlink(&caches->l2, way);

@@ -1,6 +1,6 @@
 #include "mem/shared_l1.h"
 
-#include "mem/address_space.h"
+#include "mem/version_store.h"
 
 static uint64_t set_span(const struct cache *tags)
 {
@@ -20,12 +20,13 @@ void shared_l1_init(struct shared_l1 *l1, const struct cache_geometry *geometry,
         .memory = memory,
     };
     cache_init(&l1->tags, geometry);
-    /* A version's tag lies above all data, in the set of its line. The odd factor gives the
-     * versions of one line different buckets on the host. */
+    /* A version's tag lies above all data. The odd factor gives the versions of one line different
+     * buckets on the host. */
     uint64_t stride = set_span(&l1->tags) * ((SPACE_SIZE / set_span(&l1->tags) + 1) | 1);
     for (unsigned id = 0; id < threads; id++)
-        l1->holders[id] = (struct shared_l1_holder){.alias = (id + 1) * stride,
-                                                    .held = g_new0(uint64_t, ways / 64 + 1)};
+        l1->holders[id] = (struct shared_l1_holder){
+            .alias = (id + 1) * stride + version_set_offset(id) * geometry->line_bytes,
+            .held = g_new0(uint64_t, ways / 64 + 1)};
 }
 
 void shared_l1_destroy(struct shared_l1 *l1)
@@ -69,8 +70,10 @@ static __attribute__((noinline)) struct cache_line *allocate(struct shared_l1 *l
                                                              int64_t now)
 {
     struct cache_line *line = cache_victim(&l1->tags, tag);
-    if (!line)
+    if (!line) {
+        l1->refused = tag;
         return NULL;
+    }
     if (line->state == MODIFIED) {
         request(l1, BUS_WRITE_BACK, line->address, now + l1->latency);
         l1->counts.write_backs++;
@@ -155,10 +158,10 @@ static uint64_t holders_of_way(const struct shared_l1 *l1, size_t way)
 }
 
 static __attribute__((noinline)) enum shared_l1_room refuse(const struct shared_l1 *l1,
-                                                            uint64_t address, uint64_t *refused)
+                                                            uint64_t *refused)
 {
-    *refused = address;
-    size_t first = first_way_of_set(l1, address);
+    *refused = l1->refused;
+    size_t first = first_way_of_set(l1, l1->refused);
     for (size_t way = first; way < first + l1->tags.ways; way++) {
         if ((l1->pins[way] || l1->tags.lines[way].miss) && !holders_of_way(l1, way))
             return ROOM_BUSY;
@@ -185,11 +188,11 @@ enum shared_l1_room shared_l1_reserve(struct shared_l1 *l1, struct shared_l1_hol
     uint64_t last = last_line(l1, access->address, access->size);
     access->first = access->last = reserve_line(l1, holder, access->address, access->writes, now);
     if (G_UNLIKELY(!access->first))
-        return refuse(l1, access->address, refused);
+        return refuse(l1, refused);
     if (G_LIKELY(last <= access->address))
         return ROOM_GRANTED;
     access->last = reserve_second_line(l1, holder, access, now);
-    return access->last ? ROOM_GRANTED : refuse(l1, last, refused);
+    return access->last ? ROOM_GRANTED : refuse(l1, refused);
 }
 
 void shared_l1_keep(struct shared_l1 *l1, const struct shared_l1_access *access)

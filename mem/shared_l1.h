@@ -42,6 +42,7 @@ struct shared_l1 {
     uint32_t *pins;
     struct shared_l1_miss *misses;
     struct shared_l1_holder *holders;
+    uint64_t refused; /* the last tag that found no way */
     unsigned holder_count;
     unsigned latency;
     unsigned outstanding;   /* misses */

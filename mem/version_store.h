@@ -109,6 +109,13 @@ static inline struct version *version_set_find_recent(struct version_set *set, u
     return version->granule == address >> GRANULE_SHIFT ? version : NULL;
 }
 
+/* How many sets after a line's own a cache keeps a thread's further way for it. All threads write
+ * the same lines of the stack, and their versions would otherwise fill those few sets. */
+static inline uint64_t version_set_offset(unsigned thread)
+{
+    return 19 * (thread + UINT64_C(1));
+}
+
 static inline uint64_t version_byte_mask(uint64_t address, unsigned size)
 {
     return ((UINT64_C(1) << size) - 1) << address % GRANULE_BYTES;

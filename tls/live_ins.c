@@ -29,14 +29,15 @@ void live_ins_assume(struct live_ins *live_ins, uint64_t borrowed, struct live_i
     const struct live_in_history *history = source.history;
     live_ins->borrowed = borrowed;
     live_ins->needed = live_ins->predicted = live_ins->replaced = live_ins->mispredicted = 0;
-    for (uint64_t left = history->changed & history->needed; left; left &= left - 1) {
+    for (uint64_t left = history->changed & history->needed & ~history->late; left;
+         left &= left - 1) {
         uint64_t value;
         if (predict(live_ins, source, __builtin_ctzll(left), elders, &value)) {
             replace(live_ins, __builtin_ctzll(left), value);
             live_ins->predicted |= left & -left;
         }
     }
-    live_ins->pending = (history->changed | borrowed) & ~live_ins->predicted;
+    live_ins->pending = (history->changed | history->late | borrowed) & ~live_ins->predicted;
     live_ins_reset(live_ins);
 }
 

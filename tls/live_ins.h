@@ -10,6 +10,7 @@
 
 /* What the threads of one spawn have shown. All masks have a bit for each register. */
 struct live_in_history {
+    uint64_t late;    /* that the join names: always pending, and never predicted */
     uint64_t changed; /* between the end of the prelude and the predecessor's end */
     uint64_t needed;
 };

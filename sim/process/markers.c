@@ -59,7 +59,8 @@ static bool add_marker(struct program *program, GHashTable *known,
         .kind = record->kind,
         .address = record->address + program->bias,
         .target = leads ? record->target + program->bias : 0,
-        .live_outs = record->kind == MARKER_REGION_END ? record->target : 0,
+        .live_outs =
+            record->kind == MARKER_REGION_END || record->kind == MARKER_JOIN ? record->target : 0,
         .point = thread.point,
         .thread_kind = thread.kind,
     };

@@ -44,7 +44,7 @@ struct marker {
     unsigned region; /* index into program_regions */
     uint64_t address;
     uint64_t target;    /* of a gate or a spawn */
-    uint64_t live_outs; /* of a region's end, for marker_live_out */
+    uint64_t live_outs; /* of a region's end, or a join's late registers; for marker_live_out */
     uint32_t point;     /* of a spawn, join or cancel */
     enum thread_kind thread_kind;
 };

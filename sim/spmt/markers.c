@@ -28,6 +28,26 @@ static bool refuse(struct spawn *spawn, enum refusal why)
     return false;
 }
 
+/* Threads also wait while a core is free, if that holds too many finished ones. */
+static bool are_cores_busy(const struct spmt *spmt)
+{
+    const struct chip *chip = spmt->chip;
+    for (unsigned id = 0; spmt->ready && id < chip->config.cores; id++)
+        if (!chip->cores[id].spmt || chip->cores[id].spmt->state == THREAD_WAITING)
+            return false;
+    return spmt->ready;
+}
+
+/* Each thread holds a context and ways until it retires. So the more work lies uncommitted before
+ * it, the longer it has to be, if younger threads could lose theirs. */
+static bool is_too_fine(const struct spmt *spmt, const struct place *place, uint64_t distance)
+{
+    uint64_t backlog = 0;
+    for (; place->older; place = place->older)
+        backlog += thread_instructions(thread_at(place));
+    return distance * (spmt->chip->config.cores + 2) < backlog;
+}
+
 static bool may_spawn(struct spmt *spmt, const struct core *core, struct spawn *spawn)
 {
     const struct config *config = &spmt->chip->config;
@@ -41,8 +61,10 @@ static bool may_spawn(struct spmt *spmt, const struct core *core, struct spawn *
         throttle_entry(&spmt->throttle, throttle_key(spawn - spmt->spawns, core->hart.reg[REG_SP]));
     if (!entry)
         return true;
-    if (spmt->ready && entry->distance && entry->distance < config->spmt_ample_distance)
+    if (entry->distance && entry->distance < config->spmt_ample_distance && are_cores_busy(spmt))
         return refuse(spawn, REFUSED_BUSY);
+    if (entry->distance && place->younger && is_too_fine(spmt, place, entry->distance))
+        return refuse(spawn, REFUSED_BACKLOG);
     return throttle_allows(entry) || refuse(spawn, REFUSED_THROTTLED);
 }
 

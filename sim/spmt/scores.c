@@ -35,7 +35,8 @@ void score_squash(struct spmt *spmt, const struct spmt_thread *thread, enum squa
 {
     switch (cause) {
     case SQUASH_CANCEL:
-        score(spmt, thread, thread->has_started ? LOSS : SMALL_LOSS);
+        if (!(thread->in_prelude && thread->has_started)) /* a loop's last trip ends its own */
+            score(spmt, thread, thread->has_started ? LOSS : SMALL_LOSS);
         break;
     case SQUASH_UNSTARTED:
         score_unstarted(spmt, thread);

@@ -1,16 +1,39 @@
 #include "sim/spmt/thread.h"
 
+/* From each point to its join. */
+static GHashTable *index_joins(const struct marker *markers, unsigned count)
+{
+    GHashTable *joins = g_hash_table_new(NULL, NULL);
+    for (const struct marker *marker = markers; marker < markers + count; marker++) {
+        if (marker->kind == MARKER_JOIN)
+            g_hash_table_insert(joins, GUINT_TO_POINTER(marker->point), (void *)marker);
+    }
+    return joins;
+}
+
+static uint64_t late_registers(const struct marker *join)
+{
+    uint64_t late = 0;
+    for (unsigned i = 0; join && marker_live_out(join->live_outs, i); i++)
+        late |= UINT64_C(1) << marker_live_out(join->live_outs, i);
+    return late & ~(UINT64_C(1) << REG_SP);
+}
+
 static unsigned list_spawns(struct spmt *spmt)
 {
     unsigned marker_count;
     const struct marker *markers = program_markers(spmt->chip->program, &marker_count);
+    g_autoptr(GHashTable) joins = index_joins(markers, marker_count);
     GArray *spawns = g_array_new(false, false, sizeof(struct spawn));
     spmt->spawn_of_marker = g_new(unsigned, marker_count);
     for (unsigned i = 0; i < marker_count; i++) {
         struct spawn spawn = {.counts.marker = &markers[i]};
         spmt->spawn_of_marker[i] = spawns->len;
-        if (markers[i].kind == MARKER_SPAWN)
-            g_array_append_val(spawns, spawn);
+        if (markers[i].kind != MARKER_SPAWN)
+            continue;
+        spawn.history.late =
+            late_registers(g_hash_table_lookup(joins, GUINT_TO_POINTER(markers[i].point)));
+        g_array_append_val(spawns, spawn);
     }
     spmt->spawn_count = spawns->len;
     spmt->spawns = (struct spawn *)g_array_free(spawns, false);

@@ -300,11 +300,12 @@ def test_a_preempted_thread_waits_for_the_work_that_it_left_behind(threads):
 
 @pytest.mark.parametrize("ways, at_once", [(2, 2), (4, 4), (16, 6)])
 def test_each_threads_version_of_a_line_takes_a_way(threads, ways, at_once):
-    # The committed line has one way, which serves the oldest thread.
+    # There is one set. The committed line has one way, which serves the oldest thread.
     trips, work = 60, 1000
     stats = threads(f"""li s0, {trips}
         top: join 1; addi s0, s0, -1; beqz s0, last; spawn 1, top
-        last: sd s0, 0(gp); work {work}; bnez s0, top""", **{"l1d.ways": ways})
+        last: sd s0, 0(gp); work {work}; bnez s0, top""",
+                    **{"l1d.ways": ways, "l1d.size": 64 * ways})
     assert at_once - 1 < trips * work / stats["cycles"] <= at_once
 
 

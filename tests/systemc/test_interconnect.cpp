@@ -22,7 +22,7 @@ constexpr int64_t CACHE_TO_CACHE = 2 * (L2_HIT + CROSSING);
 struct Machine : Bench {
     spmt::MemoryModule memory{"memory", time().span(141)};
 
-    Machine() : Bench(default_machine())
+    explicit Machine(const config &machine = default_machine()) : Bench(machine)
     {
         memory_socket().bind(memory.socket);
         run(1);
@@ -237,7 +237,9 @@ TEST(an_older_thread_cannot_use_the_line_that_a_younger_one_wrote_on_its_core)
 
 TEST(each_version_of_a_line_takes_a_way)
 {
-    Machine machine;
+    config one_set = default_machine();
+    one_set.l2_size = one_set.l2_ways * one_set.l2_line;
+    Machine machine(one_set);
     for (unsigned thread = 1; thread <= 8; thread++) {
         machine.run_thread(1, thread);
         machine.store(1, A);

@@ -28,7 +28,7 @@ static void record(void *context, const struct bus_request *request, int64_t cyc
 static int set_up(void **state)
 {
     struct fixture *fixture = *state = g_new0(struct fixture, 1);
-    shared_l1_init(&fixture->l1, &(struct cache_geometry){UINT64_C(4) * LINE, 2, LINE}, LATENCY, 3,
+    shared_l1_init(&fixture->l1, &(struct cache_geometry){UINT64_C(4) * LINE, 2, LINE}, LATENCY, 4,
                    (struct bus_port){fixture, record});
     return 0;
 }
@@ -95,20 +95,23 @@ TEST(a_line_that_is_awaited_or_kept_is_not_replaced)
     assert_non_null(cache_find(&fixture->l1.tags, A));
 }
 
+/* The versions of threads with odd numbers lie an even number of sets on. */
 TEST(readers_share_a_way_and_each_writer_takes_another)
 {
     struct fixture *fixture = *state;
     assert_int_equal(reserve(fixture, 1, A, false), ROOM_GRANTED);
-    assert_int_equal(reserve(fixture, 2, A, true), ROOM_GRANTED);
-    assert_int_equal(reserve(fixture, 2, A + 8, true), ROOM_GRANTED);
+    assert_int_equal(reserve(fixture, 3, A, true), ROOM_GRANTED);
+    assert_int_equal(reserve(fixture, 3, A + 8, true), ROOM_GRANTED);
     assert_int_equal(reserve(fixture, 1, A, true), ROOM_HELD);
     assert_int_equal(reserve(fixture, 0, B, false), ROOM_HELD);
-    assert_int_equal(shared_l1_holders_of_set(&fixture->l1, B), 1 << 1 | 1 << 2);
+    assert_int_equal(shared_l1_holders_of_set(&fixture->l1, B), 1 << 1 | 1 << 3);
     assert_int_equal(shared_l1_holders_of_set(&fixture->l1, A + LINE), 0);
 
-    shared_l1_squash(&fixture->l1, &fixture->l1.holders[2]);
+    shared_l1_squash(&fixture->l1, &fixture->l1.holders[3]);
     assert_int_equal(shared_l1_holders_of_set(&fixture->l1, B), 1 << 1);
     assert_int_equal(reserve(fixture, 1, A, true), ROOM_GRANTED);
+    assert_int_equal(reserve(fixture, 2, A, true), ROOM_GRANTED);
+    assert_int_equal(shared_l1_holders_of_set(&fixture->l1, A + LINE), 1 << 2);
 }
 
 static unsigned write_backs_after(struct fixture *fixture,
