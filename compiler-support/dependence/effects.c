@@ -6,6 +6,8 @@ enum { MOST_EFFECTS = 32 }; /* in a set; that keeps the analysis linear */
 
 /* Of an effect that is allowed, but of which nothing more is known. */
 #define UNKNOWN_CHANCE 0.5
+/* That a library function which may do anything makes a system call. Most only use a buffer. */
+#define SYSTEM_CALL_CHANCE 0.1
 
 GArray *effects_new(void)
 {
@@ -50,8 +52,7 @@ static void add_unknown(GArray *all, struct step_effect step, struct effect effe
         add_to_step(all, step, effect);
 }
 
-/* A library function that may only write the program's memory is one that may set errno. One that
- * may do anything is taken for a system call. */
+/* A library function that may only write the program's memory is one that may set errno. */
 static void add_opaque_call(GArray *all, struct step_effect step, double length)
 {
     LLVMValueRef call = step.step.instruction;
@@ -59,6 +60,7 @@ static void add_opaque_call(GArray *all, struct step_effect step, double length)
     struct call_reach reach = estimates_call_reach(call);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         struct effect effect = {.location = {.pointer = LLVMGetOperand(call, i)},
+                                .is_sweep = !ir_is_call(call),
                                 .chance = ir_is_call(call) ? UNKNOWN_CHANCE : 1};
         add_unknown(all, step, effect, length, estimates_reaches_argument(call, i, false),
                     estimates_reaches_argument(call, i, true));
@@ -71,7 +73,8 @@ static void add_opaque_call(GArray *all, struct step_effect step, double length)
     add_unknown(all, step, (struct effect){.is_library = true, .chance = 1}, length,
                 reach.has_state, reach.has_state);
     if (reach.reads_program && reach.writes_program)
-        add_to_step(all, step, (struct effect){EFFECT_WAIT, .chance = 1, .origin = call});
+        add_to_step(all, step,
+                    (struct effect){EFFECT_WAIT, .chance = SYSTEM_CALL_CHANCE, .origin = call});
 }
 
 static void add_callee(GArray *all, struct step_effect step, const GArray *summary)
@@ -163,9 +166,9 @@ static bool same_place(const struct effect *a, const struct effect *b)
 static bool hides(const struct effect *write, const struct effect *read)
 {
     return write->kind == EFFECT_WRITE && read->kind == EFFECT_READ &&
-           write->chance >= read->chance &&
+           write->chance >= NEARLY_ALWAYS * read->chance &&
            (read->is_fixed && write->is_fixed && LLVMIsAConstant(read->location.pointer)
-                ? same_place(write, read)
+                ? write->location.pointer == read->location.pointer && write->offset == read->offset
                 : effect_variable(read) && effect_variable(read) == effect_variable(write));
 }
 
@@ -176,6 +179,7 @@ static void add_to_set(GArray *set, const struct effect *effect)
     for (guint i = 0; i < set->len; i++) {
         struct effect *old = &g_array_index(set, struct effect, i);
         if (old->kind == effect->kind && same_place(old, effect)) {
+            old->is_sweep |= effect->is_sweep;
             old->chance = MAX(old->chance, effect->chance);
             old->position = effect->kind == EFFECT_WRITE ? effect->position : old->position;
             return;
@@ -190,6 +194,15 @@ static void add_to_set(GArray *set, const struct effect *effect)
         *rarest = *effect;
 }
 
+static bool advances(const struct facts *facts, const struct scope *scope, LLVMValueRef pointer)
+{
+    struct offset offset;
+    return scope->header && pointer &&
+           estimates_offset(facts->analysis, scope->function, scope->header, pointer, pointer,
+                            &offset) &&
+           offset.stride;
+}
+
 static void summarise_scope(const struct facts *facts, struct scope_facts *scope)
 {
     g_autoptr(GArray) steps = effects_of_steps(facts, scope);
@@ -199,6 +212,7 @@ static void summarise_scope(const struct facts *facts, struct scope_facts *scope
         struct effect effect = step->effect;
         effect.chance = MIN(effect.chance * step->frequency, 1);
         effect.position = MIN(effect.position + step->start, scope->scope.lengths.mean);
+        effect.is_sweep |= advances(facts, &scope->scope, effect.location.pointer);
         if (effect.chance > 0)
             add_to_set(scope->effects, &effect);
     }

@@ -15,6 +15,7 @@ struct effect {
     struct location location;
     bool is_library; /* the C library's own state, and no location */
     bool is_fixed;   /* exactly `offset` bytes from the pointer */
+    bool is_sweep;   /* it walks an array from there */
     int64_t offset;
     double chance;       /* that it happens in one run of what has it */
     double position;     /* in instructions from the start: of the first read, or the last write */
@@ -27,6 +28,9 @@ struct step_effect {
     double start;     /* the mean length of the steps before it */
     struct effect effect;
 };
+
+/* A write that is this nearly as likely as a later read is taken to come before it always. */
+#define NEARLY_ALWAYS 0.9
 
 GArray *effects_new(void);
 /* Of struct step_effect, in order. Those of inner loops and callees must be known. */

@@ -7,6 +7,8 @@ enum { MOST_WRITES = 32 }; /* that one read looks back over; that keeps the anal
 
 /* That two addresses which may be the same are. Hardware finds out, so estimates may be hopeful. */
 #define MAY_ALIAS 0.05
+/* That two walks from one place in an array meet. */
+#define SWEEPS_MEET 0.8
 
 struct pairing {
     struct facts *facts;
@@ -38,6 +40,19 @@ static struct overlap overlap_at(struct offset offset, bool is_carried)
     return (struct overlap){meets, round(trips)};
 }
 
+/* Whether the next trip reads the array that this one writes, as with two buffers. */
+static bool swaps_arrays(const struct scope *scope, const struct effect *write,
+                         const struct effect *read)
+{
+    LLVMValueRef from = bridge_underlying_object(write->location.pointer);
+    LLVMValueRef to = LLVMIsAPHINode(bridge_underlying_object(read->location.pointer));
+    bool swaps = false;
+    if (write->is_sweep && to && to != from && LLVMGetInstructionParent(to) == scope->header)
+        for (unsigned i = 0; i < LLVMCountIncoming(to); i++)
+            swaps |= LLVMGetIncomingValue(to, i) == from;
+    return swaps;
+}
+
 /* A callee seldom reaches a variable through a pointer that it was not given. */
 static struct overlap overlap_of(const struct pairing *pairing, const struct effect *write,
                                  const struct effect *read, bool is_carried)
@@ -47,8 +62,11 @@ static struct overlap overlap_of(const struct pairing *pairing, const struct eff
     bool has_pointers = write->location.pointer && read->location.pointer;
     if (write->is_library || read->is_library)
         return (struct overlap){write->is_library == read->is_library, is_carried};
+    if (has_pointers && is_carried && swaps_arrays(scope, write, read))
+        return (struct overlap){SWEEPS_MEET, 1};
     if ((!has_pointers && (effect_variable(write) || effect_variable(read))) ||
-        !estimates_may_alias(analysis, scope->function, write->location, read->location))
+        !estimates_may_alias(analysis, scope->function, write->location, read->location,
+                             is_carried))
         return (struct overlap){0};
     struct offset offset;
     if (!has_pointers ||
@@ -62,8 +80,26 @@ static struct overlap overlap_of(const struct pairing *pairing, const struct eff
     struct overlap overlap = overlap_at(offset, is_carried);
     /* Somewhere in one array, unless each trip has an array of its own. */
     if (!(write->is_fixed && read->is_fixed) && !(is_carried && offset.stride))
-        overlap.chance = MAY_ALIAS;
+        overlap.chance = write->is_sweep && read->is_sweep && !offset.gap ? SWEEPS_MEET : MAY_ALIAS;
     return overlap;
+}
+
+/* Whether the read is of a recursion that starts from the same place in every trip, and so walks
+ * the whole of one structure again. */
+static bool revisits(const struct pairing *pairing, const struct step_effect *read)
+{
+    LLVMValueRef call = read->step.instruction;
+    const struct function_facts *callee = callee_facts(pairing->facts, call);
+    if (read->effect.location.pointer || !callee || !callee->component->is_recursive)
+        return false;
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+        LLVMValueRef argument = LLVMIsAInstruction(LLVMGetOperand(call, i));
+        if (argument && LLVMGetTypeKind(LLVMTypeOf(argument)) == LLVMPointerTypeKind &&
+            block_facts(pairing->facts, LLVMGetInstructionParent(argument))->scope ==
+                pairing->scope)
+            return false;
+    }
+    return true;
 }
 
 static void add_dependence(const struct pairing *pairing, const struct step_effect *write,
@@ -104,7 +140,8 @@ static bool is_last_word(const struct step_effect *write, const struct step_effe
     bool fills = overlap.distance == 0 && variable && variable == effect_variable(&write->effect) &&
                  (write->step.loop || !write->effect.is_fixed);
     return (overlap.chance == 1 || fills) &&
-           write->frequency * write->effect.chance >= read->frequency * read->effect.chance;
+           write->frequency * write->effect.chance >=
+               NEARLY_ALWAYS * read->frequency * read->effect.chance;
 }
 
 /* Looks back over the `earlier` writes of this run, and then round the loop. */
@@ -124,6 +161,8 @@ static void pair_read(const struct pairing *pairing, const struct step_effect *r
         struct overlap overlap = overlap_of(pairing, &write->effect, &read->effect, is_carried);
         if (overlap.chance == 0 || overlap.distance >= MAX(pairing->scope->scope.trips, 2))
             continue;
+        if (is_carried && revisits(pairing, read))
+            overlap.chance = MAX(overlap.chance, SWEEPS_MEET);
         add_dependence(pairing, write, read, overlap);
         if (!is_carried && is_last_word(write, read, overlap))
             return;

@@ -104,18 +104,29 @@ double estimates_probability(analysis *analysis, LLVMBasicBlockRef from, unsigne
     return static_cast<double>(probability.getNumerator()) / BranchProbability::getDenominator();
 }
 
+bool estimates_is_counted(const loop *loop)
+{
+    Function &code = *unwrap<Function>(loop->function);
+    FunctionAnalysisManager &analyses = loop->analysis->functions;
+    return analyses.getResult<ScalarEvolutionAnalysis>(code).hasLoopInvariantBackedgeTakenCount(
+        analyses.getResult<LoopAnalysis>(code).getLoopFor(unwrap(loop->header)));
+}
+
 const void *estimates_type_tag(LLVMValueRef access)
 {
     return type_tag(access);
 }
 
-bool estimates_may_alias(analysis *analysis, LLVMValueRef function, location first, location second)
+bool estimates_may_alias(analysis *analysis, LLVMValueRef function, location first, location second,
+                         bool across_trips)
 {
     Function &code = *unwrap<Function>(function);
     AAResults &aliases = analysis->functions.getResult<AAManager>(code);
-    if (first.pointer && second.pointer)
-        return !aliases.isNoAlias(memory_location(first), memory_location(second));
     SimpleAAQueryInfo query(aliases);
+    query.MayBeCrossIteration = across_trips;
+    if (first.pointer && second.pointer)
+        return aliases.alias(memory_location(first), memory_location(second), query) !=
+               AliasResult::NoAlias;
     return analysis->functions.getResult<TypeBasedAA>(code).alias(memory_location(first),
                                                                   memory_location(second), query,
                                                                   nullptr) != AliasResult::NoAlias;

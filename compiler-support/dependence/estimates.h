@@ -20,6 +20,9 @@ GPtrArray *estimates_block_order(LLVMValueRef function);
 double estimates_frequency(struct analysis *analysis, LLVMBasicBlockRef block);
 double estimates_probability(struct analysis *analysis, LLVMBasicBlockRef from, unsigned successor);
 
+/* Whether the trips are known as the loop begins. */
+bool estimates_is_counted(const struct loop *loop);
+
 /* Somewhere in the object that `pointer` points into, or in any if it is NULL. */
 struct location {
     LLVMValueRef pointer;
@@ -29,7 +32,7 @@ struct location {
 const void *estimates_type_tag(LLVMValueRef access);
 /* A pointer must be a constant, or a value of `function`. */
 bool estimates_may_alias(struct analysis *analysis, LLVMValueRef function, struct location first,
-                         struct location second);
+                         struct location second, bool across_trips);
 
 /* In bytes, with any movement in inner loops left out. */
 struct offset {

@@ -1,6 +1,9 @@
 /* How often blocks and edges run, and how many trips loops make. */
 #include "compiler-support/dependence/tables.h"
 
+/* Such a loop usually walks the program's data, and so is longer than LLVM's guess for any loop. */
+enum { COUNTED_TRIPS = 200 };
+
 /* A profile has nothing on a function that the program only borrows for inlining. */
 static double count_of(const struct facts *facts, LLVMBasicBlockRef block)
 {
@@ -22,8 +25,9 @@ static void count_trips(const struct facts *facts, struct scope_facts *loop)
     g_autoptr(Loop) natural = loop_new(facts->analysis, scope->header);
     unsigned constant = loop_constant_trips(natural);
     double trips = scope->is_measured ? ratio(scope->runs, count_of(facts, loop->preheader))
-                   : constant         ? constant
-                                      : likely;
+                   : !constant && estimates_is_counted(natural) ? COUNTED_TRIPS
+                   : constant                                   ? constant
+                                                                : likely;
     scope->trips = MAX(trips, 1);
     loop->scale = ((const struct scope_facts *)scope->outer)->scale * scope->trips / MAX(likely, 1);
 }

@@ -7,8 +7,9 @@
 enum {
     UNKNOWN_CALL = 60, /* instructions */
     COPIED_BYTES = 3,  /* for each instruction of memcpy */
-    /* A recursion that was not measured is taken for a binary tree so deep. */
-    RECURSION_LEVELS = 10,
+    /* A recursion that was not measured makes two to the power of so many calls. */
+    TREE_LEVELS = 10,
+    CHAIN_LEVELS = 4, /* if each makes one at most */
 };
 
 #define LONGEST 1e12 /* estimates multiply along chains of calls */
@@ -28,12 +29,32 @@ static struct lengths always(double length)
     return lengths;
 }
 
+static int recursion_levels(const struct facts *facts, const struct component *component)
+{
+    int levels = 0;
+    for (guint i = 0; component->is_recursive && i < component->functions->len; i++) {
+        g_autoptr(GPtrArray) instructions =
+            ir_instructions(function_facts(facts, component->functions->pdata[i])->blocks);
+        unsigned calls = 0;
+        for (guint k = 0; k < instructions->len; k++) {
+            const struct function_facts *callee = callee_facts(facts, instructions->pdata[k]);
+            if (callee && callee->component == component)
+                calls +=
+                    facts_scope_of(facts, LLVMGetInstructionParent(instructions->pdata[k]))->header
+                        ? 2
+                        : 1;
+        }
+        levels = MAX(levels, calls > 1 ? TREE_LEVELS : CHAIN_LEVELS);
+    }
+    return levels;
+}
+
 /* Each level has half as many calls as the one below it, and they are twice as long. */
-static struct lengths recursive(double leaf)
+static struct lengths recursive(double leaf, int levels)
 {
     leaf = MIN(leaf, LONGEST);
-    struct lengths lengths = {.mean = leaf * RECURSION_LEVELS};
-    for (int level = 0; level < RECURSION_LEVELS; level++)
+    struct lengths lengths = {.mean = leaf * levels};
+    for (int level = 0; level < levels; level++)
         lengths.classes[length_class(ldexp(leaf, level))] += ldexp(1, -1 - level);
     return lengths;
 }
@@ -178,12 +199,13 @@ void lengths_find(struct facts *facts, const struct component *component)
         find_function_lengths(facts, function_facts(facts, functions->pdata[i]), 0);
     if (!component->is_recursive)
         return;
+    int levels = recursion_levels(facts, component);
     for (guint i = 0; i < functions->len; i++) {
         struct scope *body = &body_facts(function_facts(facts, functions->pdata[i]))->scope;
         if (body->is_measured)
             continue;
-        body->outermost_length = MIN(ldexp(body->lengths.mean, RECURSION_LEVELS), LONGEST);
-        body->lengths = recursive(body->lengths.mean);
+        body->outermost_length = MIN(ldexp(body->lengths.mean, levels), LONGEST);
+        body->lengths = recursive(body->lengths.mean, levels);
     }
     for (guint i = 0; i < functions->len; i++)
         find_function_lengths(facts, function_facts(facts, functions->pdata[i]), 1);
@@ -208,8 +230,7 @@ static void estimate_runs(struct facts *facts, const struct component *component
     double invocations = 0;
     for (guint i = 0; i < functions->len; i++)
         invocations += function_facts(facts, functions->pdata[i])->invocations;
-    double runs =
-        ldexp(invocations > 0 ? invocations : 1, component->is_recursive ? RECURSION_LEVELS : 0);
+    double runs = ldexp(invocations > 0 ? invocations : 1, recursion_levels(facts, component));
     for (guint i = 0; i < functions->len; i++) {
         const struct function_facts *function = function_facts(facts, functions->pdata[i]);
         for (guint k = 0; k < function->scopes->len; k++) {
@@ -222,14 +243,14 @@ static void estimate_runs(struct facts *facts, const struct component *component
     }
 }
 
-/* Recursion counts each instruction once for every level above it. */
+/* Recursion counts each instruction once for every level above it: some times over, at least. */
 static void estimate_shares(const struct facts *facts, const struct function_facts *function)
 {
     for (guint i = 0; i < function->scopes->len; i++) {
         struct scope *scope = function->scopes->pdata[i];
         if (scope->share == 0)
             scope->share = scope->runs * scope->lengths.mean / facts->instructions /
-                           (scope->is_recursive ? RECURSION_LEVELS : 1);
+                           (scope->is_recursive ? CHAIN_LEVELS : 1);
         scope->share = MIN(scope->share, 1);
     }
 }

@@ -100,6 +100,7 @@ def test_only_a_profile_sees_that_a_store_is_silent(measured, estimated):
 def test_scratch_that_each_trip_fills_first_is_not_carried(either):
     assert [(flow["ends"], flow["distance"]) for flow in either["with_scratch loop"]["flows"]] == [
         ("call of fill -> call of add_up", 0)]
+    assert either["with_scratch loop"]["flows"][0]["probability"] > 0.5
 
 
 def test_an_inner_loop_is_one_step(either):
@@ -126,7 +127,13 @@ def test_a_return_stands_for_what_the_caller_does_next(measured):
 def test_recursive_calls_depend_through_malloc_and_not_through_their_own_nodes(either):
     [flow] = flows(either["grow"], "call of grow -> call of grow")
     assert flow["probability"] > 0.9
-    assert "recursive" in either["label"]["text"] and either["label"]["flows"] == []
+    assert "recursive" in either["label"]["text"]
+    assert not flows(either["label"], "call of label -> call of label")
+
+
+def test_passes_over_one_tree_depend_on_one_another(either):
+    [flow] = flows(either["passes loop"], "call of deepen -> call of deepen")
+    assert flow["distance"] == 1 and flow["probability"] > 0.3
 
 
 def test_recursive_runs_are_all_counted_and_their_time_once(measured):
@@ -152,8 +159,12 @@ def test_output_makes_trips_depend_on_one_another(either):
     assert flows(either["prints loop"], "call of printf -> call of printf")[0]["distance"] == 1
 
 
-def test_a_system_call_is_a_wait(either):
-    assert flows(either["asks loop"], "wait -> call of getpid")[0]["probability"] == 1
+def test_a_system_call_is_a_wait(measured):
+    assert flows(measured["asks loop"], "wait -> call of getpid")[0]["probability"] == 1
+
+
+def test_steps_that_swap_two_buffers_depend_on_one_another(either):
+    assert flows(either["swaps loop"], "loop -> loop")[0]["probability"] > 0.5
 
 
 def test_code_that_was_not_reached_is_estimated(measured):

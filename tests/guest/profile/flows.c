@@ -99,6 +99,19 @@ KEPT void wavefront(void)
             grid[row][i] = grid[row - 1][i] + i + 1;
 }
 
+KEPT void swaps(void)
+{
+    static long first[ROW], second[ROW];
+    long *from = first, *to = second;
+    for (int step = 0; step < ROWS; step++) {
+        for (int i = 0; i < ROW; i++)
+            to[i] = from[ROW - 1 - i] + i;
+        long *old = from;
+        from = to;
+        to = old;
+    }
+}
+
 KEPT void store_late(long value)
 {
     result = work(1000) + value;
@@ -147,6 +160,21 @@ KEPT void label(struct node *node, long depth)
     node->depth = depth;
 }
 
+KEPT void deepen(struct node *node)
+{
+    if (!node)
+        return;
+    deepen(node->left);
+    deepen(node->right);
+    node->depth++;
+}
+
+KEPT void passes(struct node *root)
+{
+    for (int i = 0; i < 10; i++)
+        deepen(root);
+}
+
 KEPT void copies(size_t bytes)
 {
     for (int row = 1; row < ROWS; row++) {
@@ -184,9 +212,11 @@ int main(int argc, char **argv)
     silent();
     with_scratch();
     wavefront();
+    swaps();
     after_return();
     tree = grow(10);
     label(tree, one);
+    passes(tree);
     copies(one * sizeof grid[0]);
     prints();
     asks();
