@@ -8,7 +8,6 @@
 #include <math.h>
 
 enum { LARGEST_STUDIED = 4000, MOST_TRIPS = 1024, COUNTING_INSTRUCTIONS = 2 };
-#define WORTHWHILE 1.15
 
 /* What passes from one trip to the next. */
 struct carried {
@@ -257,6 +256,7 @@ static void decide(const struct carried *carried, struct estimate best, bool is_
     thread->spawn = best.spawn ? timeline_at(carried->timeline, best.spawn)->instruction : NULL;
     thread->length = carried->trip - timeline_at(carried->timeline, best.spawn)->start;
     thread->speedup = best.speedup;
+    thread->delay = best.delay;
     list_ways(carried, best.trips);
     double size = best.trips * carried->trip;
     bool is_short = size < plan->limits.least * (plan->settings.min_size ? 1 : 0.5);

@@ -212,7 +212,7 @@ static struct thread *judge(const struct partition *partition, const struct choi
     thread->share = share;
     double gain = choice->chance * overlap - plan->limits.overhead;
     thread->speedup = (choice->head_start + future) / (choice->head_start + future - gain);
-    double delay = 100 * (1 - choice->overlap / choice->head_start);
+    double delay = thread->delay = 100 * (1 - choice->overlap / choice->head_start);
     bool is_small = thread->recurses || most <= plan->limits.most;
     thread->way = plan->everywhere || (is_small && delay <= plan->settings.max_delay &&
                                        choice->chance * overlap >= plan->limits.least);

@@ -1,22 +1,6 @@
-/* Partitions the procedures, callers first, and leaves out the threads that would only run inside
- * others that already keep the cores busy. */
 #include "compiler-support/choice/candidate.h"
+#include "compiler-support/spmt/nesting.h"
 #include "compiler-support/spmt/partition.h"
-
-#define BUSY_ENOUGH 0.65   /* of the cores */
-#define WORTH_A_TRIAL 0.02 /* of the run */
-
-/* What runs around a piece of code. */
-struct surroundings {
-    double parallelism;
-    struct thread *thread; /* the innermost that is chosen or in reserve */
-};
-
-/* The same for a function, over all its calls. */
-struct callers {
-    double time, parallel_time, longest;
-    struct thread *thread; /* around the longest */
-};
 
 struct limits limits_for(const struct machine *machine, const struct spmt_settings *settings)
 {
@@ -80,89 +64,6 @@ static void add_callees_first(GPtrArray *order, GHashTable *seen, GPtrArray *fun
     g_ptr_array_add(order, function);
 }
 
-static struct surroundings surroundings_of_function(GHashTable *callers, LLVMValueRef function)
-{
-    const struct callers *calls = g_hash_table_lookup(callers, function);
-    if (!calls && bridge_is_address_taken(function))
-        calls = g_hash_table_lookup(callers, NULL);
-    return calls && calls->time > 0
-               ? (struct surroundings){calls->time / calls->parallel_time, calls->thread}
-               : (struct surroundings){1, NULL};
-}
-
-static void note_calls(const struct timeline *timeline, struct surroundings around,
-                       GHashTable *callers)
-{
-    double runs = facts_of_function(timeline->facts, timeline->scope->function)->runs;
-    for (guint i = 0; i < timeline->moments->len; i++) {
-        const struct moment *moment = timeline_at(timeline, i);
-        if (!moment->instruction || !ir_is_call(moment->instruction))
-            continue;
-        LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(moment->instruction));
-        if (!g_hash_table_contains(callers, callee))
-            g_hash_table_insert(callers, callee, g_new0(struct callers, 1));
-        struct callers *calls = g_hash_table_lookup(callers, callee);
-        double time = runs * moment->node->frequency * moment->length;
-        calls->time += time;
-        calls->parallel_time += time / around.parallelism;
-        if (time > calls->longest) {
-            calls->longest = time;
-            calls->thread = around.thread;
-        }
-    }
-}
-
-/* Returns the surroundings of what runs inside the thread. */
-static struct surroundings place_thread(const struct plan *plan, struct thread *thread,
-                                        struct surroundings around)
-{
-    thread->outer = around.thread;
-    if (thread->way && !plan->everywhere && !plan->is_named &&
-        around.parallelism >= BUSY_ENOUGH * plan->limits.cores) {
-        thread->way = 0;
-        thread->is_reserve = true;
-        g_string_append(thread->reason, "; the threads around it keep the cores busy");
-    }
-    thread->is_reserve &= thread->share > WORTH_A_TRIAL;
-    if (!thread->way)
-        return around;
-    if (thread->recurses)
-        around.parallelism = plan->limits.cores;
-    else if (thread->kind == THREAD_LOOP && thread->length <= plan->limits.comfortable)
-        around.parallelism *= thread->speedup;
-    if (thread->recurses || thread->kind == THREAD_LOOP)
-        around.thread = thread;
-    return around;
-}
-
-/* Threads across a recursive call surround the whole function, as most of its runs lie inside. */
-static void place_threads(const struct plan *plan, guint first, GPtrArray *timelines,
-                          GHashTable *callers)
-{
-    const struct timeline *body = timelines->pdata[0];
-    struct surroundings outside = surroundings_of_function(callers, body->scope->function);
-    struct surroundings inside = outside;
-    for (guint i = first; i < plan->threads->len; i++) {
-        struct thread *thread = plan_thread(plan, i);
-        struct surroundings around =
-            thread->recurses ? place_thread(plan, thread, outside) : inside;
-        inside = inside.thread == outside.thread ? around : inside;
-    }
-    g_autoptr(GHashTable) by_scope = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    guint next = first;
-    for (guint i = 0; i < timelines->len; i++) {
-        const struct timeline *timeline = timelines->pdata[i];
-        const struct surroundings *outer = g_hash_table_lookup(by_scope, timeline->scope->outer);
-        struct surroundings around = outer ? *outer : inside;
-        for (; next < plan->threads->len && plan_thread(plan, next)->scope == timeline->scope;
-             next++)
-            if (!plan_thread(plan, next)->recurses)
-                around = place_thread(plan, plan_thread(plan, next), around);
-        g_hash_table_insert(by_scope, (void *)timeline->scope, g_memdup2(&around, sizeof around));
-        note_calls(timeline, around, callers);
-    }
-}
-
 void plan_partition(struct plan *plan)
 {
     plan->threads = g_ptr_array_new_with_free_func((GDestroyNotify)thread_free);
@@ -172,17 +73,18 @@ void plan_partition(struct plan *plan)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < functions->len; i++)
         add_callees_first(order, seen, functions, functions->pdata[i]);
-    g_autoptr(GHashTable) callers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GPtrArray) procedures =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (guint i = order->len; i-- > 0;) {
-        guint first = plan->threads->len;
-        g_autoptr(GPtrArray) timelines =
+        GPtrArray *timelines =
             timelines_new(plan->facts, plan->analysis, order->pdata[i], plan->limits.least);
+        g_ptr_array_add(procedures, timelines);
         partition_a_procedure(plan, timelines);
-        place_threads(plan, first, timelines, callers);
         analysis_forget(plan->analysis, order->pdata[i]);
     }
     for (guint i = 0; i < plan->threads->len; i++)
         plan_thread(plan, i)->point = i;
+    nesting_choose(plan, procedures);
 }
 
 void plan_clear(struct plan *plan)

@@ -10,6 +10,7 @@
 #include "compiler-support/spmt/settings.h"
 
 enum { MOST_WAYS = 5 };
+#define WORTHWHILE 1.15 /* as an estimated speed-up */
 
 /* A join and its spawn. */
 struct thread {
@@ -23,6 +24,7 @@ struct thread {
     unsigned first_moment, end_moment; /* of the scope, from the spawn to the join */
     double frequency;                  /* of the spawn, for each call of the function */
     double length;                     /* from the spawn to the join; for a loop, in one trip */
+    double delay;                      /* by dependences, in percent of that */
     double speedup;                    /* of what it and its parent run */
     double share;                      /* of the whole run, for which it may overlap its parent */
     bool recurses;                     /* its parent calls the same function meanwhile */
