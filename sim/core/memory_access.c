@@ -43,6 +43,8 @@ static __attribute__((noinline)) struct version *open_second_version(struct core
 
 static inline struct version_span open_versions(struct core *core, uint64_t address, unsigned size)
 {
+    if (size > sizeof(uint64_t))
+        __builtin_unreachable();
     struct version_span span = {.first = open_version(core, address),
                                 .first_size = MIN(size, GRANULE_BYTES - address % GRANULE_BYTES)};
     if (G_UNLIKELY(span.first_size < size))
