@@ -9,7 +9,10 @@ enum {
     LAUNCH_INSTRUCTIONS = 120, /* of the run-time, for each launch and each of its windows */
     WINDOW_INSTRUCTIONS = 35,
     SEGMENT_BYTES = sizeof(struct coproc_segment),
-    LONGEST_LAUNCH = 1000000,   /* instructions; an abort wastes no more than this */
+    /* An abort wastes a whole launch, so one has only enough instructions to dwarf its cost. */
+    LAUNCH_TO_COST = 150,
+    SHORTEST_LAUNCH = 50000,
+    LONGEST_LAUNCH = 2000000,
     BYTES_PER_INSTRUCTION = 12, /* in bundles, with nops and unrolled copies */
 };
 
@@ -41,12 +44,25 @@ static void add_block(const struct thread *thread, LLVMBasicBlockRef block, doub
     sums[2] += count * narrow.instructions;
 }
 
+static double byte_cycles(const struct thread *thread)
+{
+    return thread->machine->dma_cycles_per_1000_bytes / 1000;
+}
+
+static double launch_cycles(const struct thread *thread)
+{
+    return 2 * thread->machine->dma_setup_latency + LAUNCH_INSTRUCTIONS +
+           thread->plans->len * (WINDOW_INSTRUCTIONS + SEGMENT_BYTES * byte_cycles(thread)) +
+           thread->frame_words * (2 + sizeof(uint64_t) * byte_cycles(thread));
+}
+
 double estimate_most_trips(const struct thread *thread)
 {
     double trip = thread->trace ? (double)thread->trace->instructions /
                                       (double)thread->trace->activations / thread_trips(thread)
                                 : thread->instructions * (thread->has_inner_loop ? 100.0 : 1.0);
-    return ceil(LONGEST_LAUNCH / MAX(trip, 1));
+    double cost = launch_cycles(thread) + thread->reread_bytes * byte_cycles(thread);
+    return ceil(CLAMP(LAUNCH_TO_COST * cost, SHORTEST_LAUNCH, LONGEST_LAUNCH) / MAX(trip, 1));
 }
 
 struct estimate estimate_thread(const struct thread *thread)
@@ -64,26 +80,24 @@ struct estimate estimate_thread(const struct thread *thread)
             if (candidate_thread_block(trace, block))
                 add_block(thread, block, (double)candidate_thread_block(trace, block)->count, sums);
 
-    double activations = trace ? (double)trace->activations : 1, windows = thread->plans->len;
+    double activations = trace ? (double)trace->activations : 1;
     double room = machine->local_memory - (double)thread->stack_bytes - thread->trip_bytes;
     double cuts = ceil(MAX(thread->moving_bytes / MAX(room, 1),
                            thread_trips(thread) / estimate_most_trips(thread)));
-    double byte_cycles = machine->dma_cycles_per_1000_bytes / 1000;
     struct estimate estimate = {
         .main_cycles = trace ? (double)trace->instructions * sums[0] / MAX(sums[2], 1) : sums[0],
         .speed_up = CLAMP(sums[0] / MAX(sums[1], 1), LEAST_SPEED_UP,
                           MAX(machine->coproc_issue_width, LEAST_SPEED_UP)),
         .launches = activations * MIN(cuts, thread_trips(thread)),
-        .launch_cycles = 2 * machine->dma_setup_latency + LAUNCH_INSTRUCTIONS +
-                         windows * (WINDOW_INSTRUCTIONS + SEGMENT_BYTES * byte_cycles) +
-                         thread->frame_words * (2 + sizeof(uint64_t) * byte_cycles),
+        .launch_cycles = launch_cycles(thread),
         .local_bytes = (double)thread->stack_bytes + thread->trip_bytes +
                        MIN(thread->moving_bytes, MAX(room, 0)),
         .code_bytes = (double)thread->instructions * BYTES_PER_INSTRUCTION,
     };
     estimate.costs =
-        estimate.launches * (estimate.launch_cycles + thread->reread_bytes * byte_cycles) +
-        activations * (thread->bytes_in + thread->bytes_out) * byte_cycles +
-        estimate.code_bytes * byte_cycles + (thread->uses_history ? trace->history.cycles : 0);
+        estimate.launches * (estimate.launch_cycles + thread->reread_bytes * byte_cycles(thread)) +
+        activations * (thread->bytes_in + thread->bytes_out) * byte_cycles(thread) +
+        estimate.code_bytes * byte_cycles(thread) +
+        (thread->uses_history ? trace->history.cycles : 0);
     return estimate;
 }

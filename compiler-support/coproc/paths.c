@@ -5,6 +5,7 @@
 
 enum {
     ACTIVATIONS_PER_DEPARTURE = 200, /* or more, for a trained block to be left out */
+    SMALL_CALLEE = 60,               /* instructions, that an untrained block may call */
     MOST_COPIED = 30000,             /* instructions, before they are simplified */
 };
 
@@ -104,6 +105,12 @@ static char *callee_lack(struct copier *copier, LLVMValueRef call)
     return targets->len ? NULL : g_strdup("the target of a call through a pointer");
 }
 
+static bool is_small(LLVMValueRef callee)
+{
+    g_autoptr(GPtrArray) body = LLVMIsAFunction(callee) ? function_instructions(callee) : NULL;
+    return body && body->len <= SMALL_CALLEE;
+}
+
 static void prune_block(struct copier *copier, LLVMBasicBlockRef original, LLVMBasicBlockRef block,
                         GPtrArray *calls)
 {
@@ -112,9 +119,10 @@ static void prune_block(struct copier *copier, LLVMBasicBlockRef original, LLVMB
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
         copier->thread->source_instructions++;
         char *lack = paths_lack(copier->thread->machine, at);
-        if (!lack && !untrained && ir_is_call(at))
+        bool is_costly = untrained && ir_is_call(at) && !is_small(LLVMGetCalledValue(at));
+        if (!lack && !is_costly && ir_is_call(at))
             lack = callee_lack(copier, at);
-        if (lack || (untrained && ir_is_call(at))) {
+        if (lack || is_costly) {
             leave_out(copier, original, at, lack);
             return;
         }

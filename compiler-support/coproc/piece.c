@@ -7,6 +7,21 @@
 
 #include <llvm-c/DebugInfo.h>
 
+/* Unlike words_store, this adds no freeze, which would hide an induction from the optimiser. */
+static void store(LLVMBuilderRef builder, LLVMValueRef frame, unsigned word, LLVMValueRef value)
+{
+    LLVMSetAlignment(LLVMBuildStore(builder, value, words_address(builder, frame, word)),
+                     sizeof(uint64_t));
+}
+
+static LLVMValueRef load(LLVMBuilderRef builder, LLVMValueRef frame, unsigned word,
+                         LLVMTypeRef type)
+{
+    LLVMValueRef value = LLVMBuildLoad2(builder, type, words_address(builder, frame, word), "");
+    LLVMSetAlignment(value, sizeof(uint64_t));
+    return value;
+}
+
 static unsigned words_of(GPtrArray *values, unsigned count)
 {
     unsigned words = 0;
@@ -138,9 +153,9 @@ static LLVMBasicBlockRef add_return(LLVMValueRef copy, unsigned exit, unsigned w
     LLVMBasicBlockRef block = ir_append_block(copy, "");
     g_autoptr(Builder) builder = ir_builder_at_end(block);
     LLVMValueRef frame = LLVMGetParam(copy, COPY_FRAME);
-    words_store(builder, frame, FRAME_EXIT, words_constant(copy, exit));
+    store(builder, frame, FRAME_EXIT, words_constant(copy, exit));
     for (guint i = 0; i < values->len; i++)
-        words_store(builder, frame, word + words_of(values, i), values->pdata[i]);
+        store(builder, frame, word + words_of(values, i), values->pdata[i]);
     LLVMBuildRetVoid(builder);
     return block;
 }
@@ -249,10 +264,10 @@ LLVMValueRef piece_load_parameter(const struct piece *piece, LLVMBuilderRef buil
                                   LLVMValueRef frame, unsigned index)
 {
     if (index == COPY_TRIPS)
-        return words_load(builder, frame, FRAME_TRIPS, words_type(frame));
+        return load(builder, frame, FRAME_TRIPS, words_type(frame));
     unsigned input = index - COPY_FIRST_INPUT;
-    return words_load(builder, frame, FRAME_FIRST_VALUE + words_of(piece->inputs, input),
-                      LLVMTypeOf(piece->inputs->pdata[input]));
+    return load(builder, frame, FRAME_FIRST_VALUE + words_of(piece->inputs, input),
+                LLVMTypeOf(piece->inputs->pdata[input]));
 }
 
 void piece_read_parameters(const struct piece *piece, LLVMValueRef copy, LLVMValueRef frame)
@@ -277,13 +292,13 @@ LLVMValueRef piece_call(const struct piece *piece, LLVMBuilderRef builder, LLVMV
 void piece_store_inputs(const struct piece *piece, LLVMBuilderRef builder, LLVMValueRef frame)
 {
     for (guint i = 0; i < piece->inputs->len; i++)
-        words_store(builder, frame, FRAME_FIRST_VALUE + words_of(piece->inputs, i),
-                    piece_first_value(piece, i));
+        store(builder, frame, FRAME_FIRST_VALUE + words_of(piece->inputs, i),
+              piece_first_value(piece, i));
 }
 
 void piece_leave(const struct piece *piece, LLVMBuilderRef builder, LLVMValueRef frame)
 {
-    LLVMValueRef taken = words_load(builder, frame, FRAME_EXIT, words_type(frame)), choice = NULL;
+    LLVMValueRef taken = load(builder, frame, FRAME_EXIT, words_type(frame)), choice = NULL;
     for (guint i = 0; i < piece->exits->len; i++) {
         LLVMBasicBlockRef block = ir_append_block(piece->region->function, "");
         if (choice)
@@ -294,8 +309,8 @@ void piece_leave(const struct piece *piece, LLVMBuilderRef builder, LLVMValueRef
         g_autoptr(GPtrArray) results = ir_phis(piece->exits->pdata[i]);
         for (guint k = 0; k < results->len; k++)
             ir_add_incoming(results->pdata[k],
-                            words_load(builder, frame, piece->first_result + words_of(results, k),
-                                       LLVMTypeOf(results->pdata[k])),
+                            load(builder, frame, piece->first_result + words_of(results, k),
+                                 LLVMTypeOf(results->pdata[k])),
                             block);
         LLVMBuildBr(builder, piece->exits->pdata[i]);
     }

@@ -121,7 +121,11 @@ static struct interval interpret(struct ranges *ranges, const struct expression 
     unsigned bits = evolution_term(ranges->evolution, expression).bits;
     if (is_point(raw) && (bits < 64 || is_signed))
         return point(extend(ranges, raw.least, bits, is_signed), raw.doubts);
-    if (raw.doubts & DOUBT_OPEN || (bits >= WIDE_BITS && !is_strict) || (bits >= 64 && is_signed))
+    bool keeps_sign = is_signed || bits >= WIDE_BITS;
+    if (raw.doubts & DOUBT_OPEN)
+        return interval_join(ranges, point(extend(ranges, raw.least, bits, keeps_sign), raw.doubts),
+                             point(extend(ranges, raw.greatest, bits, keeps_sign), raw.doubts));
+    if ((bits >= WIDE_BITS && !is_strict) || (bits >= 64 && is_signed))
         return raw;
     int64_t top = bits < 64 ? (int64_t)(UINT64_MAX >> (64 - bits + is_signed)) : INT64_MAX;
     struct interval all = interval_constant(ranges, is_signed ? -top - 1 : 0, top);
@@ -241,6 +245,46 @@ static struct interval choice(struct ranges *ranges, LLVMValueRef phi)
     return result;
 }
 
+static struct interval unless(const struct ranges *ranges, LLVMValueRef is_certain,
+                              struct interval certain, struct interval otherwise)
+{
+    LLVMBuilderRef builder = ranges->scalars->builder;
+    return (struct interval){
+        LLVMBuildSelect(builder, is_certain, certain.least, otherwise.least, ""),
+        LLVMBuildSelect(builder, is_certain, certain.greatest, otherwise.greatest, ""),
+        otherwise.doubts};
+}
+
+/* An arm that no trip of this launch takes, such as a clamp to the far edge, adds nothing. */
+static struct interval selection(struct ranges *ranges, LLVMValueRef select)
+{
+    struct interval arms[] = {signed_value(ranges, LLVMGetOperand(select, 1)),
+                              signed_value(ranges, LLVMGetOperand(select, 2))};
+    struct interval both = interval_join(ranges, arms[0], arms[1]);
+    LLVMValueRef test = LLVMGetOperand(select, 0);
+    if (!offsets_are_empty(interval_offsets(both)))
+        return both;
+    if (scalars_know(ranges->scalars, test))
+        return unless(ranges, scalars_value(ranges->scalars, test), arms[0],
+                      (struct interval){arms[1].least, arms[1].greatest, both.doubts});
+    LLVMIntPredicate predicate = LLVMIsAICmpInst(test) ? LLVMGetICmpPredicate(test) : LLVMIntEQ;
+    if (predicate < LLVMIntUGT ||
+        LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(test, 0))) != LLVMIntegerTypeKind)
+        return both;
+    struct interval sides[2];
+    for (unsigned i = 0; i < 2; i++)
+        sides[i] = interpret(ranges, evolution_of(ranges->evolution, LLVMGetOperand(test, i)),
+                             predicate >= LLVMIntSGT, true);
+    if (sides[0].doubts || sides[1].doubts)
+        return both;
+    LLVMBuilderRef builder = ranges->scalars->builder;
+    LLVMValueRef low = LLVMBuildICmp(builder, predicate, sides[0].least, sides[1].greatest, "");
+    LLVMValueRef high = LLVMBuildICmp(builder, predicate, sides[0].greatest, sides[1].least, "");
+    return unless(ranges, LLVMBuildAnd(builder, low, high, ""), arms[0],
+                  unless(ranges, LLVMBuildOr(builder, low, high, ""), both,
+                         (struct interval){arms[1].least, arms[1].greatest, both.doubts}));
+}
+
 static struct interval below(const struct ranges *ranges, struct interval bound, int64_t less)
 {
     LLVMValueRef greatest =
@@ -257,8 +301,7 @@ static struct interval operation(struct ranges *ranges, LLVMValueRef value)
     if (opcode == LLVMPHI)
         return choice(ranges, value);
     if (opcode == LLVMSelect)
-        return interval_join(ranges, signed_value(ranges, LLVMGetOperand(value, 1)),
-                             signed_value(ranges, LLVMGetOperand(value, 2)));
+        return selection(ranges, value);
     if (opcode == LLVMFreeze)
         return signed_value(ranges, LLVMGetOperand(value, 0));
     if ((opcode == LLVMAShr || opcode == LLVMSDiv) && LLVMIsAConstantInt(second) &&

@@ -11,6 +11,7 @@ enum {
     SMALL_BLOCK = 2048,
     UNTRAINED_BYTES = 1024,
     UNTRAINED_STEP = 16,
+    INSTRUCTIONS_PER_FREE_BYTE = 128,
     CHUNK_FLAGS = 15, /* in the size that malloc keeps just below a block */
 };
 
@@ -124,6 +125,24 @@ static LLVMValueRef heap_block_size(const struct mapping *mapping, const struct 
                       number(mapping, 1));
 }
 
+/* `bytes` for the trips of training, and a quarter more, scaled to those of this launch. */
+static LLVMValueRef for_trips(const struct mapping *mapping, double bytes)
+{
+    enum { FRACTION_BITS = 4 };
+    LLVMBuilderRef builder = mapping->ranges->scalars->builder;
+    double step = ldexp(1.25 * bytes / thread_trips(mapping->thread), FRACTION_BITS);
+    LLVMValueRef way = LLVMBuildMul(builder, ranges_trips(mapping->ranges),
+                                    number(mapping, (int64_t)ceil(step)), "");
+    return LLVMBuildLShr(builder, way, number(mapping, FRACTION_BITS), "");
+}
+
+/* Accesses that went steadily up will go further in more trips. */
+static LLVMValueRef in_proportion(const struct mapping *mapping, const struct extent *extent)
+{
+    bool is_steady = mapping->ranges->outermost && 4 * extent->lag < extent->most_bytes;
+    return is_steady ? for_trips(mapping, (double)extent->most_bytes) : number(mapping, INT64_MIN);
+}
+
 static struct interval whole(const struct mapping *mapping, const struct root *root)
 {
     LLVMValueRef least = number(mapping, 0), end = NULL;
@@ -139,6 +158,7 @@ static struct interval whole(const struct mapping *mapping, const struct root *r
                                                      number(mapping, LEAST_MARGIN), ""),
                                         with_slack(mapping, number(mapping, LEAST_MARGIN)), ""));
         end = look_up(mapping, root, end_offset);
+        end = ranges_max(mapping->ranges, end, in_proportion(mapping, root_extent(mapping, root)));
         end = ranges_max(mapping->ranges, end, with_slack(mapping, end));
     }
     return (struct interval){
@@ -150,6 +170,20 @@ static int64_t round_up(uint64_t bytes)
     return INT64_C(1) << g_bit_storage(MAX(bytes, LEAST_MARGIN) - 1);
 }
 
+/* The bytes whose copying a long thread would not notice. */
+static uint64_t free_margin(const struct mapping *mapping)
+{
+    const struct candidate_thread *trace = mapping->thread->trace;
+    return trace ? MIN(trace->instructions / trace->activations / INSTRUCTIONS_PER_FREE_BYTE,
+                       UNTRAINED_BYTES)
+                 : 0;
+}
+
+static bool starts_anew(const struct mapping *mapping, const struct window *window)
+{
+    return window->start != evolution_start(mapping->ranges->evolution, window->start, NULL);
+}
+
 /* Whether the window lies around the place where its accesses start, rather than over all that
  * training touched. */
 static bool follows_anchor(const struct mapping *mapping, const struct window *window)
@@ -159,8 +193,10 @@ static bool follows_anchor(const struct mapping *mapping, const struct window *w
         return !extent || !extent->set || extent->set->largest_block > SMALL_BLOCK ||
                extent->set->kind == SET_HEAP || !offsets_span(extent->block) ||
                (mapping->ranges->outermost && !window->root->object_bytes);
-    return offsets_are_empty(interval_offsets(window->bytes)) &&
-           (!extent || 2 * extent->lag < offsets_span(extent->touched));
+    if (!offsets_are_empty(interval_offsets(window->bytes)) || !extent)
+        return offsets_are_empty(interval_offsets(window->bytes));
+    return 2 * (starts_anew(mapping, window) ? extent->lag : extent->most_bytes) <
+           offsets_span(extent->touched);
 }
 
 bool window_moves(const struct mapping *mapping, const struct window *window)
@@ -168,7 +204,7 @@ bool window_moves(const struct mapping *mapping, const struct window *window)
     if (!mapping->ranges->outermost || (window->is_guess && !follows_anchor(mapping, window)))
         return false;
     return (window->is_guess && window->bytes.doubts & DOUBT_CURSOR) ||
-           window->start != evolution_start(mapping->ranges->evolution, window->start, NULL);
+           starts_anew(mapping, window);
 }
 
 struct interval reach_guess(const struct mapping *mapping, const struct window *window,
@@ -181,20 +217,21 @@ struct interval reach_guess(const struct mapping *mapping, const struct window *
     uint64_t lag = extent ? extent->lag : 0, advance = extent ? extent->advance : UNTRAINED_BYTES;
     uint64_t before = extent && extent->touched.least < 0 ? -extent->touched.least : 0;
     bool is_cursor = window->bytes.doubts & DOUBT_CURSOR;
-    LLVMValueRef behind = with_slack(mapping, number(mapping, round_up(MAX(lag, before))));
+    if (extent && !is_cursor && !starts_anew(mapping, window))
+        advance = extent->most_bytes;
+    /* A cursor that went back nearly to its start was held up only by the size of the training. */
+    int64_t half = (int64_t)mapping->thread->machine->local_memory / 2;
+    bool looks_back = is_cursor && extent && lag > SMALL_BLOCK && 2 * lag > extent->most_bytes;
+    LLVMValueRef behind = looks_back
+                              ? number(mapping, MAX(round_up(lag), MIN(4 * round_up(lag), half)))
+                              : with_slack(mapping, number(mapping, round_up(MAX(lag, before))));
     LLVMValueRef ahead = with_slack(
-        mapping, number(mapping, round_up(is_cursor ? advance * 3 / 2 : MAX(advance, lag))));
+        mapping, number(mapping, round_up(MAX(is_cursor ? advance * 3 / 2 : MAX(advance, lag),
+                                              free_margin(mapping)))));
     LLVMValueRef greatest = window->bytes.greatest;
-    if (is_cursor && mapping->ranges->outermost) {
-        double step = extent ? (double)extent->bytes / (double)extent->activations /
-                                   thread_trips(mapping->thread)
-                             : UNTRAINED_STEP;
-        /* In sixteenths of a byte, and a quarter more than in training. */
-        LLVMValueRef way = LLVMBuildMul(builder, ranges_trips(mapping->ranges),
-                                        number(mapping, (int64_t)ceil(step * 20)), "");
-        *brim = greatest = LLVMBuildAdd(builder, greatest,
-                                        LLVMBuildLShr(builder, way, number(mapping, 4), ""), "");
-    }
+    double way = extent ? (double)extent->bytes / (double)extent->activations : UNTRAINED_STEP;
+    if (is_cursor && mapping->ranges->outermost)
+        *brim = greatest = LLVMBuildAdd(builder, greatest, for_trips(mapping, way), "");
     return (struct interval){LLVMBuildSub(builder, window->bytes.least, behind, ""),
                              LLVMBuildAdd(builder, greatest, ahead, ""), 0};
 }
@@ -223,6 +260,7 @@ void footprint_estimate(const struct mapping *mapping)
                        : window->is_guess && !follows_anchor(mapping, window)
                            ? (double)offsets_span(widened(extent))
                            : (double)extent->most_bytes;
+        thread->has_long_trips |= still > UNTRAINED_BYTES && thread->has_inner_loop;
         thread->trip_bytes += still;
         thread->moving_bytes += moves ? mean : 0;
         thread->reread_bytes += is_read ? still : 0;

@@ -105,15 +105,14 @@ static void follow(struct search *search, LLVMValueRef pointer);
 static void follow_scalar_pointer(struct search *search, LLVMValueRef load)
 {
     const struct mapping *mapping = search->mapping;
-    bool is_set_first = mapping->thread->trace && !base_of(mapping, load);
+
     for (guint i = 0; i < search->instructions->len; i++) {
         LLVMValueRef store = LLVMIsAStoreInst(search->instructions->pdata[i]);
         if (store && ir_access_type(store) == LLVMTypeOf(load) &&
             same_address(mapping, load, store))
             follow(search, LLVMGetOperand(store, 0));
     }
-    if (!is_set_first || !search->access->count)
-        add_root(search, load);
+    add_root(search, load);
 }
 
 static void follow(struct search *search, LLVMValueRef pointer)
@@ -174,6 +173,17 @@ static void list_accesses(struct mapping *mapping, GPtrArray *instructions)
     }
 }
 
+/* Roots that training never used through any access would only cost windows. */
+static void drop_unused_roots(const struct mapping *mapping, struct access *access)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < access->count; i++)
+        if (root_extent(mapping, access->roots[i]) || access->roots[i]->object_bytes)
+            access->roots[kept++] = access->roots[i];
+    access->needs_guard |= kept && kept < access->count;
+    access->count = kept ? kept : access->count;
+}
+
 /* An untrained access that cannot be mapped keeps no root, and is marked for a guard that fails. */
 static bool find_for(struct mapping *mapping, GPtrArray *instructions, struct access *access)
 {
@@ -188,6 +198,7 @@ static bool find_for(struct mapping *mapping, GPtrArray *instructions, struct ac
         return thread_decline(mapping->thread, "%s", problem);
     access->count = problem ? 0 : access->count;
     access->needs_guard = !access->count && (problem || !search.is_private);
+    drop_unused_roots(mapping, access);
     for (unsigned i = 0; i < access->count && !access->is_untrained; i++) {
         access->roots[i]->is_trained = true;
         access->roots[i]->is_written |= access->is_write;

@@ -4,7 +4,7 @@
 #include "compiler-support/coproc/editing.h"
 #include "compiler-support/loops/words.h"
 
-enum { MOST_PINS = 32, DEEPEST = 12 };
+enum { MOST_PINS = 32, DEEPEST = 12, HALF_PAGE = 2048 };
 
 struct scalars scalars_new(struct thread *thread)
 {
@@ -106,11 +106,11 @@ LLVMValueRef scalars_value(struct scalars *scalars, LLVMValueRef known)
 bool scalars_can_peek(const struct scalars *scalars, LLVMValueRef value)
 {
     return LLVMIsALoadInst(value) && is_integer_or_pointer(value) &&
-           LLVMGetAlignment(value) >= access_bytes(value) &&
+
            scalars_know(scalars, LLVMGetOperand(value, 0));
 }
 
-/* The whole aligned word lies in one page. */
+/* The word that is read stays in the value's page, by reaching towards its middle. */
 LLVMValueRef scalars_peek(struct scalars *scalars, LLVMValueRef load)
 {
     LLVMBuilderRef builder = scalars->builder;
@@ -119,9 +119,12 @@ LLVMValueRef scalars_peek(struct scalars *scalars, LLVMValueRef load)
     if (LLVMIsAGlobalVariable(pointer) && !LLVMIsDeclaration(pointer))
         return LLVMBuildLoad2(builder, type, pointer, "");
     LLVMValueRef address = LLVMBuildPtrToInt(builder, pointer, word, "");
-    LLVMValueRef byte = LLVMBuildAnd(
-        builder, address, words_constant(load, (sizeof(uint64_t) - access_bytes(load))), "");
-    address = LLVMBuildXor(builder, address, byte, "");
+    LLVMValueRef is_high = LLVMBuildIsNotNull(
+        builder, LLVMBuildAnd(builder, address, words_constant(load, HALF_PAGE), ""), "");
+    LLVMValueRef byte = LLVMBuildSelect(builder, is_high,
+                                        words_constant(load, sizeof(uint64_t) - access_bytes(load)),
+                                        words_constant(load, 0), "");
+    address = LLVMBuildSub(builder, address, byte, "");
     LLVMValueRef whole =
         build_assembly(builder, COPROC_PEEK("$0", "$1"), "=r,r", word, &address, 1);
     LLVMValueRef bits =

@@ -7,6 +7,7 @@
 /* A thread has to save this share of the run, and to be this much faster than the main processor.
  */
 #define LEAST_SAVING 0.001
+#define LEAST_SAVING_BY_GUESS 0.005 /* where another input may well abort it */
 #define LEAST_SPEED_UP 1.05
 /* An outer candidate may gain this much less than those inside it, as it covers more and launches
  * less. One that a larger input could push out of local memory has to gain more than they do. */
@@ -69,11 +70,11 @@ static bool fits(struct offer *offer)
 static bool pays(struct offer *offer, double run_instructions)
 {
     g_autofree char *pay = describe_pay(offer);
+    double least = offer->thread->has_guess ? LEAST_SAVING_BY_GUESS : LEAST_SAVING;
     if (speed_up_of(offer) < LEAST_SPEED_UP)
         offer_decide(offer, false, "it cannot pay for its launches and copies: %s", pay);
-    else if (gain_of(offer) < LEAST_SAVING * run_instructions)
-        offer_decide(offer, false, "it would save under %g%% of the run: %s", 100 * LEAST_SAVING,
-                     pay);
+    else if (gain_of(offer) < least * run_instructions)
+        offer_decide(offer, false, "it would save under %g%% of the run: %s", 100 * least, pay);
     else
         offer_decide(offer, true, "%s", pay);
     return offer->is_chosen;
@@ -93,15 +94,21 @@ static gint by_time(gconstpointer first, gconstpointer second)
                                               : b->is_loop - a->is_loop;
 }
 
+static bool is_fragile(const struct thread *thread)
+{
+    return thread->can_outgrow ||
+           (thread->has_long_trips && 3 * thread->trip_bytes > thread->machine->local_memory);
+}
+
 static void decline_inside(struct offer *inner, const struct offer *outer)
 {
     struct source_place place = marker_place(outer->thread->piece->region);
     g_autofree char *file = g_path_get_basename(place.path);
     g_free(place.path);
-    offer_decide(inner, outer->thread->can_outgrow,
-                 outer->thread->can_outgrow
-                     ? "in reserve, for data that is too large for the thread at %s:%u; %s"
-                     : "it runs inside the thread at %s:%u; %s",
+    bool is_reserve = outer->thread->can_outgrow || outer->thread->has_long_trips;
+    offer_decide(inner, is_reserve,
+                 is_reserve ? "in reserve, for data that is too large for the thread at %s:%u; %s"
+                            : "it runs inside the thread at %s:%u; %s",
                  file, place.line, inner->reason);
 }
 
@@ -122,7 +129,7 @@ void selection_by_profile(GArray *offers, double run_instructions)
             inner_gain += gain_of(worthy->pdata[k]) *
                           MIN(uncovered[k], share_inside(worthy->pdata[k], outer));
         if (gain_of(outer) <
-            inner_gain * (outer->thread->can_outgrow ? FRAGILE_PENALTY : OUTER_FAVOUR)) {
+            inner_gain * (is_fragile(outer->thread) ? FRAGILE_PENALTY : OUTER_FAVOUR)) {
             offer_decide(outer, false, "the threads inside it gain about as much or more; %s",
                          outer->reason);
             continue;

@@ -21,6 +21,8 @@
     TIDY ",jump-threading,correlated-propagation," LOOPS "," TIDY ",gvn,sccp," LOOPS "," TIDY      \
          ",dse,loop-mssa(licm),adce,loop-simplify"
 
+/* What an instruction may come to, in bundles, once loops have been unrolled. */
+enum { UNROLLED_BYTES = 40 };
 enum { STACK_BYTES = 512, INSTRUCTIONS_PER_SPILL = 4, MOST_SPILLS = 256 };
 
 bool thread_decline(struct thread *thread, const char *format, ...)
@@ -120,6 +122,8 @@ static void build(struct thread *thread)
                        thread->fixed_bytes + thread->stack_bytes);
     piece_read_parameters(thread->piece, thread->code, memory);
     lowering_prepare(thread->code);
+    if (thread->instructions * UNROLLED_BYTES > thread->machine->instruction_memory)
+        ir_add_attribute(thread->code, "optsize");
     if (piece_is_loop(thread->piece))
         add_recovery(thread);
 }

@@ -24,7 +24,10 @@ struct thread {
     unsigned source_instructions; /* of the program, that it has copies of */
     unsigned instructions, left_out_blocks, calls;
     unsigned accesses, guards, hoisted_guards;
-    bool has_cursor, has_inner_loop, has_guess, can_outgrow, leaves_live_path;
+    bool has_cursor, has_inner_loop, has_guess, leaves_live_path;
+    /* A larger input may not fit, as there is a window that no cut makes smaller; or that one trip
+     * already makes long. */
+    bool can_outgrow, has_long_trips;
     double trip_bytes;          /* of local memory, that a launch of one trip needs */
     double reread_bytes;        /* that each launch copies in again */
     double moving_bytes;        /* of local memory, that the further trips of one activation need */

@@ -52,6 +52,7 @@ static struct interval computed_bytes(const struct mapping *mapping, const struc
     length.least = interval_constant(ranges, 0, 0).least;
     length.greatest = ranges_max(ranges, length.greatest, length.least);
     struct interval bytes = interval_add(ranges, first, length);
+    bytes.doubts |= access->needs_guard ? DOUBT_LIKELY : 0;
     if (access->count == 1)
         return bytes;
     /* The pointer itself has to tell the windows apart. */
@@ -233,16 +234,17 @@ static bool may_be_same(const struct mapping *mapping, const struct window *a,
 {
     if (a->root == b->root)
         return a->is_guess || b->is_guess || is_measured(a) || is_measured(b);
-    if ((a->root->object_bytes && b->root->object_bytes) || !mapping->thread->trace ||
-        !((a->access | b->access) & COPROC_WRITABLE))
+    if ((a->root->object_bytes && b->root->object_bytes) || !mapping->thread->trace)
         return false;
     const struct extent *first = root_extent(mapping, a->root),
                         *second = root_extent(mapping, b->root);
+    if (!((a->access | b->access) & COPROC_WRITABLE)) /* this only saves copying bytes twice */
+        return first && second && first->set == second->set && is_measured(a) && is_measured(b);
     if (!first || !second)
         return (!first && a->root->is_trained && !a->root->object_bytes) ||
                (!second && b->root->is_trained && !b->root->object_bytes);
     bool is_exact =
-        !a->is_guarded && !b->is_guarded && !a->root->object_bytes && !b->root->object_bytes;
+        !a->is_guess && !b->is_guess && !a->root->object_bytes && !b->root->object_bytes;
     return a->root->base == b->root->base || a->root->base->overlaps >> b->root->base->index & 1 ||
            (first->set == second->set && first->set && first->set->most_live_blocks == 1 &&
             !is_exact);

@@ -247,7 +247,8 @@ __attribute__((always_inline)) bool spmt_coproc_visit(const struct launch_plan *
         if (need > room) {
             refuse(COPROC_CAPACITY);
             state->trips = state->slack = 0;
-            settle(state, -MOST_CREDIT);
+            state->strikes = least_of(state->strikes + FREE_STRIKES + 1, MOST_STRIKES);
+            settle(state, -MOST_CREDIT - 1);
             break;
         }
         uint64_t cause = run(plan, &launch, frame);
