@@ -8,6 +8,7 @@
 #include "compiler-support/driver/regions.h"
 #include "compiler-support/loops/outline.h"
 #include "compiler-support/spice/runtime.h"
+#include "compiler-support/trial/offers.h"
 
 struct offload {
     const struct compilation *compilation;
@@ -109,9 +110,42 @@ static void choose_as_told(GArray *offers)
     }
 }
 
+/* Only against the chosen, so that the others keep their own reasons. Returns whether it did. */
+static bool uphold_objections(GArray *offers, const struct offer_trials *trials)
+{
+    bool upheld = false;
+    for (guint i = 0; i < offers->len; i++) {
+        const char *objection = trial_offer_at(trials, i)->objection;
+        if (objection && offer_at(offers, i)->is_chosen) {
+            thread_decline(offer_at(offers, i)->thread, "%s", objection);
+            upheld = true;
+        }
+    }
+    return upheld;
+}
+
+static void choose_after_trials(const struct offload *offload, const struct offer_trials *trials)
+{
+    g_array_set_size(trials->offers, offload->offers->len);
+    for (guint i = 0; i < offload->offers->len; i++)
+        offer_at(offload->offers, i)->measured_speed_up = trial_offer_at(trials, i)->speed_up;
+    for (bool is_open = !trials->chooses_none; is_open;
+         is_open = uphold_objections(offload->offers, trials))
+        selection_by_profile(offload->offers, (double)offload->extraction->instructions);
+    for (guint i = 0; i < offload->offers->len; i++) {
+        const struct offer *offer = offer_at(offload->offers, i);
+        struct trial_offer *tried = trial_offer_at(trials, i);
+        tried->is_chosen = offer->is_chosen;
+        if (!tried->place.path)
+            tried->place = marker_place(offer->thread->piece->region);
+    }
+}
+
 static void choose(const struct offload *offload)
 {
-    if (offload->extraction)
+    if (offload->compilation->offer_trials)
+        choose_after_trials(offload, offload->compilation->offer_trials);
+    else if (offload->extraction)
         selection_by_profile(offload->offers, (double)offload->extraction->instructions);
     if (options_name_loops(offload->compilation->options))
         choose_as_told(offload->offers);
@@ -164,7 +198,9 @@ static bool report(const struct offload *offload, GError **error)
 /* All regions are marked before any gate changes the blocks of another. */
 static bool build_chosen(const struct offload *offload, GError **error)
 {
-    bool launches = !offload->compilation->options->markers_only;
+    const struct compilation *compilation = offload->compilation;
+    bool launches = compilation->stage == STAGE_TRIAL ? compilation->offer_trials->launches
+                                                      : !compilation->options->markers_only;
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     for (guint i = 0; i < offload->offers->len; i++)
         if (offer_at(offload->offers, i)->is_chosen)

@@ -55,8 +55,9 @@ static inline bool options_train(const struct options *options)
 /* Whether the training run is repeated to try SpMT's threads. */
 static inline bool options_try(const struct options *options)
 {
-    return options->scheme == SCHEME_SPMT && options_train(options) &&
-           !options_name_loops(options) && options->spmt.features & SPMT_TRIAL;
+    bool has_trials = options->scheme == SCHEME_COPROC ||
+                      (options->scheme == SCHEME_SPMT && options->spmt.features & SPMT_TRIAL);
+    return has_trials && options_train(options) && !options_name_loops(options);
 }
 
 /* Whether estimates will be made, or the machine's options at least have to be checked. */

@@ -15,8 +15,9 @@ struct compilation {
     const char *profile;    /* a file, or NULL */
     struct machine machine; /* if options_need_machine */
     enum stage stage;
-    GArray *trials;            /* of struct trial_candidate, or NULL; the listing fills it */
-    const char *trial_summary; /* for the report */
+    GArray *trials; /* of struct trial_candidate, or NULL; the listing fills it */
+    struct offer_trials *offer_trials; /* of coprocessor threads, or NULL */
+    const char *trial_summary;         /* for the report */
 };
 
 /* Sets LLVM's own options, which a process can do only once. */

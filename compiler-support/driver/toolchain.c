@@ -5,6 +5,7 @@
 #include "compiler-support/driver/pipeline.h"
 #include "compiler-support/driver/simulator.h"
 #include "compiler-support/error.h"
+#include "compiler-support/trial/offers.h"
 #include "compiler-support/trial/trial.h"
 
 #include <glib/gstdio.h>
@@ -205,18 +206,29 @@ static void clear_trial(void *candidate)
     g_free(((struct trial_candidate *)candidate)->reason);
 }
 
+static char *try_spawns(const struct trial_setup *setup, GError **error)
+{
+    const struct trial_build *build = setup->context;
+    struct compilation listing = build->compilation;
+    listing.stage = STAGE_LISTING;
+    return pipeline_compile_file(&listing, build->merged->bitcode, NULL, error)
+               ? trial_choose(setup, listing.trials, error)
+               : NULL;
+}
+
 static bool try_and_link(struct compilation compilation, const struct merged_program *merged,
                          const char *journal, GError **error)
 {
     g_autoptr(GArray) trials = g_array_new(false, false, sizeof(struct trial_candidate));
     g_array_set_clear_func(trials, clear_trial);
+    g_autoptr(OfferTrials) offer_trials = offer_trials_new();
     compilation.trials = trials;
+    compilation.offer_trials = offer_trials;
     struct trial_build build = {compilation, merged};
-    build.compilation.stage = STAGE_LISTING;
-    g_auto(GStrv) simulator = simulator_for_trials(compilation.options, error);
-    if (!simulator || !pipeline_compile_file(&build.compilation, merged->bitcode, NULL, error))
-        return false;
     build.compilation.stage = STAGE_TRIAL;
+    g_auto(GStrv) simulator = simulator_for_trials(compilation.options, error);
+    if (!simulator)
+        return false;
     struct trial_setup setup = {
         .build = build_trial,
         .context = &build,
@@ -226,7 +238,9 @@ static bool try_and_link(struct compilation compilation, const struct merged_pro
         .folder = merged->folder,
         .most_builds = compilation.options->trials,
     };
-    g_autofree char *summary = trial_choose(&setup, trials, error);
+    g_autofree char *summary = compilation.options->scheme == SCHEME_COPROC
+                                   ? offer_trials_run(offer_trials, &setup, error)
+                                   : try_spawns(&setup, error);
     compilation.trial_summary = summary;
     return summary && compile_and_link(&compilation, merged, NULL, error);
 }
