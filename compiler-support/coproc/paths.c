@@ -107,8 +107,16 @@ static char *callee_lack(struct copier *copier, LLVMValueRef call)
 
 static bool is_small(LLVMValueRef callee)
 {
-    g_autoptr(GPtrArray) body = LLVMIsAFunction(callee) ? function_instructions(callee) : NULL;
-    return body && body->len <= SMALL_CALLEE;
+    g_autoptr(GPtrArray) body = function_instructions(callee);
+    return body->len <= SMALL_CALLEE;
+}
+
+static bool calls_little(struct copier *copier, LLVMValueRef call)
+{
+    if (LLVMIsAFunction(LLVMGetCalledValue(call)))
+        return is_small(LLVMGetCalledValue(call));
+    g_autoptr(GPtrArray) targets = find_targets(copier, call);
+    return targets->len == 1 && is_small(targets->pdata[0]);
 }
 
 static void prune_block(struct copier *copier, LLVMBasicBlockRef original, LLVMBasicBlockRef block,
@@ -119,7 +127,7 @@ static void prune_block(struct copier *copier, LLVMBasicBlockRef original, LLVMB
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
         copier->thread->source_instructions++;
         char *lack = paths_lack(copier->thread->machine, at);
-        bool is_costly = untrained && ir_is_call(at) && !is_small(LLVMGetCalledValue(at));
+        bool is_costly = untrained && ir_is_call(at) && !calls_little(copier, at);
         if (!lack && !is_costly && ir_is_call(at))
             lack = callee_lack(copier, at);
         if (lack || is_costly) {

@@ -186,6 +186,26 @@ void selection_by_guess(GArray *offers)
     }
 }
 
+static bool is_twin(const struct loop *inner, const struct loop *outer)
+{
+    struct source_place a = marker_place(inner), b = marker_place(outer);
+    bool is_same = a.line == b.line && a.column == b.column && g_str_equal(a.path, b.path);
+    g_free(a.path);
+    g_free(b.path);
+    return is_same && loop_has_block(outer, inner->header);
+}
+
+void selection_drop_twins(GArray *offers)
+{
+    for (guint i = 0; i < offers->len; i++)
+        for (guint k = 0; k < i && offer_at(offers, i)->is_chosen; k++)
+            if (offer_at(offers, k)->is_chosen &&
+                is_twin(offer_at(offers, i)->thread->piece->region,
+                        offer_at(offers, k)->thread->piece->region))
+                offer_decide(offer_at(offers, i), false,
+                             "it runs inside a thread with the same place");
+}
+
 char *offer_describe_thread(const struct offer *offer)
 {
     const struct thread *thread = offer->thread;

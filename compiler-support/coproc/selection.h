@@ -21,6 +21,9 @@ void selection_by_profile(GArray *offers, double run_instructions);
 /* Outer loops come before those that they hold. */
 void selection_by_guess(GArray *offers);
 
+/* Markers know a region by its place, so two that share one, as in a macro, must not nest. */
+void selection_drop_twins(GArray *offers);
+
 void offer_decide(struct offer *offer, bool is_chosen, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* For the report. Each may be NULL. */
 char *offer_describe_thread(const struct offer *offer);

@@ -151,6 +151,7 @@ static void choose(const struct offload *offload)
         choose_as_told(offload->offers);
     else if (!offload->extraction)
         selection_by_guess(offload->offers);
+    selection_drop_twins(offload->offers);
 }
 
 static char *describe_basis(const struct offload *offload)
