@@ -76,6 +76,8 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory,
         *value = bytes_read(memory + address, size);
         return true;
     }
+    if (OUT_OF_ORDER)
+        return load_out_of_order(core, op, memory, address, size, value);
     past_l1 = past_l1 && !core->floats_use_l1;
     if (!TIMED) {
         bool is_warm = WARM && !past_l1 && cache_is_hot(&core->caches.l1d, address, size);
@@ -88,8 +90,6 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory,
         *value = bytes_read(memory + address, size);
         return true;
     }
-    if (OUT_OF_ORDER)
-        return load_out_of_order(core, op, memory, address, size, value);
     bool hits = !past_l1 && op->cycle <= *slack && cache_is_hot(&core->caches.l1d, address, size);
     struct version *version = NULL;
     bool speculative = PARALLEL && core->caches.order;
