@@ -236,6 +236,20 @@ struct interval reach_guess(const struct mapping *mapping, const struct window *
                              LLVMBuildAdd(builder, greatest, ahead, ""), 0};
 }
 
+/* What the mapping tables of the history's values take, against what one table for all would. */
+static double share_with_history(const struct mapping *mapping, const struct root *root)
+{
+    const struct candidate_thread *trace = mapping->thread->trace;
+    double bytes = 0, activations = 0;
+    for (unsigned value = 0; value < 1U << trace->history.length; value++) {
+        const struct mapping_table *table = &trace->tables[value];
+        activations += (double)table->activations;
+        bytes += (double)table->activations *
+                 (double)offsets_span(widened(&table->extents[root->base->index]));
+    }
+    return bytes / MAX(activations * (double)offsets_span(widened(root_extent(mapping, root))), 1);
+}
+
 void footprint_estimate(const struct mapping *mapping)
 {
     struct thread *thread = mapping->thread;
@@ -263,7 +277,10 @@ void footprint_estimate(const struct mapping *mapping)
         thread->has_long_trips |= still > UNTRAINED_BYTES && thread->has_inner_loop;
         thread->trip_bytes += still;
         thread->moving_bytes += moves ? mean : 0;
-        thread->reread_bytes += is_read ? still : 0;
+        bool by_history =
+            thread->trace->tables && window->is_guess && !follows_anchor(mapping, window);
+        thread->reread_bytes +=
+            is_read ? still * (by_history ? share_with_history(mapping, window->root) : 1) : 0;
         thread->bytes_in += is_read && moves ? MAX(mean - still, 0) : 0;
     }
     for (guint i = 0; thread->trace && i < thread->trace->bases->len; i++)

@@ -3,7 +3,7 @@ import json
 import re
 
 import pytest
-from tools import GUEST, SPMTCC, SPMTSIM, qemu, run, spmtcc
+from tools import GUEST, SPMTCC, SPMTSIM, qemu, run, simulate, spmtcc
 
 KERNELS = GUEST / "extraction" / "kernels.c"
 ROUNDS, WINDOW = 200, 100
@@ -251,7 +251,7 @@ def test_the_length_of_history_can_be_limited(profile, tmp_path, length, expecte
 
 
 def test_training_gives_what_the_three_steps_do(listing, tmp_path):
-    trained = listing_of(tmp_path, "--train=")
+    trained = listing_of(tmp_path, "--train=", "--trials=2")
     assert trained["sets"] == listing["sets"]
     assert trained["threads"]["smooth"]["bases"] == listing["threads"]["smooth"]["bases"]
 
@@ -304,3 +304,19 @@ def test_a_damaged_table_of_sites_is_refused(probed, tmp_path):
     done = run(SPMTSIM, damaged, cwd=tmp_path)
     assert done.status != 0
     assert "table of sites is damaged" in done.stderr
+
+
+def test_a_thread_copies_only_what_its_history_foretells(tmp_path):
+    source = GUEST / "extraction" / "history.c"
+    rounds, large = 160, 16384
+    runs = []
+    # Without history the copies cost too much, so the loop has to be asked for.
+    for options in ["--coproc-history=0", "--loop=history.c:15"], ["--trials=2"]:
+        program = spmtcc(tmp_path / "program", source, "--tls=coproc", "--train=80", *options)
+        runs.append(simulate(program, rounds, flags=["--config=soc-coproc", "--check"]))
+        assert (runs[-1].status, runs[-1].stdout) == (0, qemu(program, rounds).stdout)
+    without, with_history = (done.stats["coproc"] for done in runs)
+    assert (with_history["activations"], with_history["aborts"]) == (rounds, 0)
+    assert without["bytes_in"] >= rounds * large
+    assert rounds * large / 8 <= with_history["bytes_in"] < rounds * large / 4
+    assert runs[1].stats["cycles"] < runs[0].stats["cycles"]
