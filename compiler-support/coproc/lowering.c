@@ -1,6 +1,7 @@
 #include "compiler-support/coproc/lowering.h"
 
 #include "compiler-support/coproc/checks.h"
+#include "compiler-support/coproc/schedule.h"
 #include "compiler-support/loops/words.h"
 
 #include <string.h>
@@ -157,14 +158,16 @@ static void hide_constants(LLVMValueRef code)
     }
 }
 
-void lowering_finish(LLVMModuleRef module)
+void lowering_finish(LLVMModuleRef module, LLVMTargetMachineRef machine)
 {
+    struct analysis *analysis = analysis_new(module, machine);
     g_autoptr(GPtrArray) functions = ir_defined_functions(module);
     for (guint i = 0; i < functions->len; i++) {
         LLVMValueRef code = functions->pdata[i];
         if (!LLVMGetSection(code) || !g_str_has_prefix(LLVMGetSection(code), THREAD_SECTION))
             continue;
         expand_moves(code);
+        schedule_sink_stores(analysis, code);
         g_autoptr(GPtrArray) all = function_instructions(code);
         for (guint k = 0; k < all->len; k++)
             if (LLVMIsAIntrinsicInst(all->pdata[k]))
@@ -172,6 +175,7 @@ void lowering_finish(LLVMModuleRef module)
         hide_constants(code);
         checks_lower(code);
     }
+    analysis_free(analysis);
     LLVMValueRef memory = local_memory(module);
     LLVMReplaceAllUsesWith(memory, LLVMConstNull(LLVMTypeOf(memory)));
     LLVMDeleteGlobal(memory);

@@ -11,4 +11,4 @@ void lowering_restrict(LLVMValueRef code);
 /* Before the optimiser: copies and fills become loops. */
 void lowering_prepare(LLVMValueRef code);
 /* After it, for every thread of the program. */
-void lowering_finish(LLVMModuleRef module);
+void lowering_finish(LLVMModuleRef module, LLVMTargetMachineRef machine);

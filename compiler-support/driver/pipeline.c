@@ -98,7 +98,7 @@ static bool compile(const struct compilation *compilation, LLVMModuleRef module,
     if (!verify(module, error) || !run_passes(module, machine, optimise, level >= '2', error))
         return false;
     if (compilation->options->scheme == SCHEME_COPROC)
-        lowering_finish(module);
+        lowering_finish(module, machine);
     if (markers)
         placeholders_lower(module, markers);
     return true;

@@ -3,8 +3,9 @@ import random
 
 import pytest
 from hand_threads import COPY_IN, SCRATCH, UNTOUCHED, WRITABLE, launch
-from test_spice_random import seeds
-from tools import outside_host
+from microbenchmark import dotted
+from test_spice_random import FLAGS, QUICK_SEEDS, csmith_program, seeds
+from tools import clang, outside_host, qemu, simulate, spmtcc
 
 MACHINES = dict(
     cores=[1, 1, 3], core__bundled=["false", "true"], core__issue_width=[1, 2, 6],
@@ -114,3 +115,63 @@ def test_a_wild_thread_harms_nothing_and_lockstep_agrees(tmp_path, seed):
     kept = 0 if fast.cause else 200
     assert fast.data[kept:] == UNTOUCHED[kept:]
     assert outside_host(fast.stats) == outside_host(slow.stats)
+
+
+# Each is one statement of an unrolled loop, in which stores may sink past later trips' loads.
+STATEMENTS = ["a[i + d] = a[i] + 1;", "a[i] = a[i + d] * 3;", "b[i] = a[i] / (d + 1);",
+              "a[i + 2] ^= a[i];", "a[b[i] & 7] += i;", "((char *)a)[i + d] = (char)a[i / 4];",
+              "b[i + n] = b[i] - b[i + n];", "f[i + d] = f[i] * 0.5 + b[i];", "b[i] = (int)f[i];"]
+
+
+def random_loops(rng, count):
+    kernels = "\n".join(
+        f"""__attribute__((noinline)) void loop{k}(int *a, int *b, double *f, int n, int d) {{
+            for (int i = 0; i < n; i++) {{ {" ".join(rng.sample(STATEMENTS, rng.randint(1, 3)))} }}
+        }}""" for k in range(count))
+    calls = " ".join(f"loop{k}(a, b, f, n, d); show();" for k in range(count))
+    return f"""#include <stdio.h>
+        #include <stdlib.h>
+        int a[900], b[900]; double f[900];
+        {kernels}
+        __attribute__((optnone, noinline)) static void show(void) {{
+            unsigned sum = 0;
+            for (int i = 0; i < 900; i++) {{
+                sum = sum * 31 + a[i] + 7 * b[i] + (int)f[i];
+                a[i] = sum % 1000; b[i] = sum % 777; f[i] = sum % 99;
+            }}
+            printf("%u\\n", sum);
+        }}
+        __attribute__((optnone, noinline)) int main(int argc, char **argv) {{
+            int *second = b;
+            for (int d = 0; d < 6; d++) {{
+                int n = atoi(argv[1]) + d, *b = argc > 2 && d % 2 ? a + d : second;
+                {calls}
+            }}
+        }}"""
+
+
+@pytest.mark.parametrize("seed", seeds([1]))
+def test_random_loops_give_the_same_output_on_untrained_sizes_and_aliases(tmp_path, seed):
+    rng = random.Random(seed)
+    source = tmp_path / "loops.c"
+    source.write_text(random_loops(rng, 10))
+    flags = ["-fwrapv"] * (seed % 2)
+    plain = clang(tmp_path / "plain", source, *flags)
+    program = spmtcc(tmp_path / "loops", source, *flags, "--tls=coproc", "--everywhere",
+                     "--train=50")
+    for arguments, machine in ([50], {}), ([1], {}), ([400, "alias"], random_machine(rng)):
+        done = simulate(program, *arguments, flags=["--config=soc-coproc", "--check"],
+                        settings=dotted(machine))
+        assert (done.status, done.stdout) == (0, qemu(plain, *arguments).stdout), done.stderr
+        assert done.stats["coproc"]["activations"] > done.stats["coproc"]["aborts"]
+
+
+@pytest.mark.parametrize("seed", seeds(QUICK_SEEDS[:2]))
+def test_a_csmith_program_keeps_its_checksum(tmp_path, seed):
+    source, expected = csmith_program(tmp_path, seed)
+    program = spmtcc(tmp_path / "threads", source, *FLAGS, "--tls=coproc", "--everywhere",
+                     *["--train="] * (seed % 4 != 0))
+    done = simulate(program, flags=["--config=soc-coproc", "--check"],
+                    settings=dotted(random_machine(random.Random(seed))))
+    assert (done.status, done.stdout) == (0, expected), done.stderr
+    assert done.stats["coproc"]["activations"] > 0 or seed not in QUICK_SEEDS

@@ -19,8 +19,8 @@ def seeds(quick):
     return range(first, last + 1)
 
 
-@pytest.mark.parametrize("seed", seeds(QUICK_SEEDS))
-def test_a_csmith_program_keeps_its_checksum(tmp_path, seed):
+def csmith_program(tmp_path, seed):
+    """Its source and its output."""
     source = tmp_path / "random.c"
     source.write_bytes(run("csmith", "--seed", seed, cwd=tmp_path).stdout)
     # Unoptimised, because an optimiser may or may not delete an endless loop.
@@ -30,10 +30,16 @@ def test_a_csmith_program_keeps_its_checksum(tmp_path, seed):
                                   timeout=None if seed in QUICK_SEEDS else 1)
     except subprocess.TimeoutExpired:
         pytest.skip("Csmith does not promise that a program ends")
+    return source, expected.stdout
+
+
+@pytest.mark.parametrize("seed", seeds(QUICK_SEEDS))
+def test_a_csmith_program_keeps_its_checksum(tmp_path, seed):
+    source, expected = csmith_program(tmp_path, seed)
     program = spmtcc(tmp_path / "spice", source, *FLAGS, "--tls=spice", "--everywhere",
                      "--spice-without=back-off", f"--threads={2 + seed % 4}")
     done = simulate(program, settings={"cores": 2 + seed % 5}, flags=["--check"])
-    assert (done.status, done.stdout) == (0, expected.stdout)
+    assert (done.status, done.stdout) == (0, expected)
     assert done.stats["tls"]["committed"] > 0 or seed not in QUICK_SEEDS
 
 

@@ -1,8 +1,9 @@
 """Cycle counts of soc-coproc, derived from docs/coprocessor-hardware.md."""
 import pytest
 
-from hand_threads import COPY_IN, WRITABLE, launch
+from hand_threads import COPY_IN, WRITABLE, launch, on_soc
 from microbenchmark import cycles_per_trip, repeat
+from tools import spmtcc
 
 # The main processor. Its loop's own add and branch take a cycle each.
 MAIN = [
@@ -124,3 +125,18 @@ def test_the_main_processor_misses_on_what_was_copied_back_and_only_on_that(tmp_
               for more in ("sb x0, 1(x0)", "sb x0, 129(x0)")]
     assert [core["l2"]["invalidations"] for core in misses] == [1, 2]
     assert misses[1]["l1d"]["load_misses"] - misses[0]["l1d"]["load_misses"] == 1
+
+
+def test_the_trips_of_an_unrolled_loop_overlap_when_its_stores_feed_no_load(tmp_path):
+    source = tmp_path / "quotients.c"
+    source.write_text("""int values[2000];
+        __attribute__((noinline)) void divide(int *low, int half, int by) {
+            for (int i = 0; i < half; i++)
+                low[i + half] = low[i] / by;
+        }
+        int main(int argc, char **argv) { divide(values, 1000 * argc, argc); return values[1500]; }
+    """)
+    program = spmtcc(tmp_path / "quotients", source, "--tls=coproc", "--loop=quotients.c:3")
+    coproc = on_soc(program).stats["coproc"]
+    assert coproc["aborts"] == 0
+    assert 1000 < coproc["execution_cycles"] < 1000 * 35 / 2  # a divide takes 35 cycles
