@@ -206,18 +206,19 @@ static struct interval extreme(struct ranges *ranges, struct term term)
 }
 
 /* Whether `value` is `phi` with something added. */
-static bool advances(LLVMValueRef value, LLVMValueRef phi, GHashTable *seen)
+static bool advances(LLVMValueRef value, LLVMValueRef phi, bool has_added, GHashTable *seen)
 {
     LLVMOpcode opcode = ir_opcode(value);
     if (value == phi)
-        return true;
+        return has_added;
+    has_added |= opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMGetElementPtr;
     if ((opcode != LLVMAdd && opcode != LLVMSub && opcode != LLVMGetElementPtr &&
          opcode != LLVMPHI && opcode != LLVMSelect && opcode != LLVMTrunc && opcode != LLVMSExt &&
          opcode != LLVMZExt) ||
-        !g_hash_table_add(seen, value))
+        !g_hash_table_add(seen, (char *)value + has_added))
         return false;
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        if (advances(LLVMGetOperand(value, i), phi, seen))
+        if (advances(LLVMGetOperand(value, i), phi, has_added, seen))
             return true;
     return false;
 }
@@ -234,7 +235,8 @@ static struct interval choice(struct ranges *ranges, LLVMValueRef phi)
                                LLVMGetIncomingBlock(phi, i))) {
             g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
             doubts |= DOUBT_OPEN;
-            doubts |= block == ranges->outermost && advances(value, phi, seen) ? DOUBT_CURSOR : 0;
+            doubts |=
+                block == ranges->outermost && advances(value, phi, false, seen) ? DOUBT_CURSOR : 0;
         } else if (!LLVMIsUndef(value)) {
             struct interval next = signed_value(ranges, value);
             result = result.least ? interval_join(ranges, result, next) : next;

@@ -29,7 +29,8 @@ static struct offsets declared_bytes(const struct mapping *mapping, const struct
                                      const struct root *root)
 {
     struct field field = editing_field(thread_module(mapping->thread), access_pointer(access));
-    if (field.origin != root->value || !field.is_bounded || !LLVMIsAConstantInt(access->length))
+    if (field.origin != root->value || !scalars_know(mapping->ranges->scalars, root->value) ||
+        !field.is_bounded || !LLVMIsAConstantInt(access->length))
         return (struct offsets){0, (int64_t)root->object_bytes};
     return (struct offsets){field.offsets.least,
                             field.offsets.end - 1 + LLVMConstIntGetSExtValue(access->length)};
