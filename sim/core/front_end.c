@@ -35,6 +35,9 @@ static __attribute__((noinline)) bool fetch(struct core *core)
     uint64_t end = block->bundle_address + block->timing.fetch_bytes;
     for (uint64_t line = core->fetched_to; line < end; line += cache_line_bytes(l1i)) {
         uint64_t stamp = private_caches_fetch(&core->caches, line, core->now);
+        /* Later lines could keep a miss outstanding for ever, and hide that this one has no way. */
+        if (stamp == STAMP_REFUSED && line == core->fetched_to)
+            break;
         if (stamp < STAMP_PENDING && line == core->fetched_to) {
             core->fetched_to += cache_line_bytes(l1i);
             core->fetch_ready = stamp_later(core->fetch_ready, stamp);

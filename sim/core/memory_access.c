@@ -161,8 +161,10 @@ static bool write_committed(struct core *core, const struct op *op, uint64_t add
 {
     struct chip *chip = core->chip;
     bytes_write(chip->space.base + address, size, value);
-    if (chip->tls.store.live)
-        version_store_written(&chip->tls.store, address, size, VIOLATION_STORE, op->site);
+    /* The interpreter may make such a store itself, so nothing may depend on who does. */
+    if (!chip->tls.store.live)
+        return true;
+    version_store_written(&chip->tls.store, address, size, VIOLATION_STORE, op->site);
     return note_store(core, op, address);
 }
 

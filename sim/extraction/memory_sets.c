@@ -17,7 +17,7 @@ void working_set_init(struct working_set *working_set)
         .sets = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .collapsed = g_ptr_array_new(),
         .foreign = {SET_FOREIGN, .creation_point = NO_SITE, .free_point = NO_SITE,
-                    .collapsed = {0, SPACE_SIZE, .set = &working_set->foreign}},
+                    .collapsed = {.end = SPACE_SIZE, .set = &working_set->foreign}},
     };
 }
 

@@ -30,7 +30,8 @@ static unsigned region_of(struct program *program, GHashTable *known,
     unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(known, location));
     if (!number) {
         struct region region = {
-            .source = {g_string_chunk_insert_const(program->strings, file), record->line},
+            .source = {.file = g_string_chunk_insert_const(program->strings, file),
+                       .line = record->line},
             .column = record->column,
         };
         number = g_array_append_val(program->regions, region)->len;
