@@ -221,6 +221,17 @@ def test_the_oldest_thread_takes_a_way_from_younger_ones(build):
     assert squashes(stats) == {"capacity": 1}
 
 
+def test_a_long_block_gets_its_lines_through_a_cache_that_a_younger_thread_fills(build):
+    program = build("""spawn 1, far; work 3000; spawn 2, long; work 9000
+        near: join 2; work 10
+        far: join 1; ld t0, 0(gp); ld t0, 16(gp); ld t0, 32(gp); work 20000""",
+                    "long: .rept 100; addi t0, t0, 1; .endr; j near")
+    sizes = {f"{cache}.{key}": value for cache in ("l1i", "l1d", "l2")
+             for key, value in (("size", 128 if cache == "l2" else 64), ("ways", 1), ("line", 16))}
+    stats = run_checked(program, settings={"cores": 2, "l3.line": 16, **sizes})
+    assert squashes(stats) == {"capacity": 1}
+
+
 @pytest.mark.parametrize("key, value", [
     ("spmt.threads", 3), ("spmt.assign_latency", 40), ("spmt.preempt_latency", 40),
     ("spmt.throttle_distance", 5000), ("spmt.ample_distance", 0)])
