@@ -315,7 +315,9 @@ def test_a_thread_copies_only_what_its_history_foretells(tmp_path):
         program = spmtcc(tmp_path / "program", source, "--tls=coproc", "--train=80", *options)
         runs.append(simulate(program, rounds, flags=["--config=soc-coproc", "--check"]))
         assert (runs[-1].status, runs[-1].stdout) == (0, qemu(program, rounds).stdout)
-    without, with_history = (done.stats["coproc"] for done in runs)
+    without, with_history = (
+        max(done.stats["coproc"]["threads"], key=lambda thread: thread["activations"])
+        for done in runs)
     assert (with_history["activations"], with_history["aborts"]) == (rounds, 0)
     assert without["bytes_in"] >= rounds * large
     assert rounds * large / 8 <= with_history["bytes_in"] < rounds * large / 4
