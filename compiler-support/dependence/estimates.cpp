@@ -2,7 +2,6 @@
 
 #include "compiler-support/bridge/managers.h"
 
-#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/BlockFrequencyInfo.h>
@@ -72,20 +71,6 @@ GArray *estimates_components(LLVMModuleRef module)
         g_array_append_val(components, found);
     }
     return components;
-}
-
-GPtrArray *estimates_block_order(LLVMValueRef function)
-{
-    GPtrArray *blocks = g_ptr_array_new();
-    SmallPtrSet<BasicBlock *, 32> live;
-    for (BasicBlock *block : ReversePostOrderTraversal<Function *>(unwrap<Function>(function))) {
-        g_ptr_array_add(blocks, wrap(block));
-        live.insert(block);
-    }
-    for (BasicBlock &block : *unwrap<Function>(function))
-        if (!live.contains(&block))
-            g_ptr_array_add(blocks, wrap(&block));
-    return blocks;
 }
 
 double estimates_frequency(analysis *analysis, LLVMBasicBlockRef block)

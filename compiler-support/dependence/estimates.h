@@ -13,8 +13,6 @@ struct component {
 
 /* Of struct component, callees first. Every function with a body is in one. */
 GArray *estimates_components(LLVMModuleRef module);
-/* Each block comes before those that it leads to, back edges aside. Dead blocks come last. */
-GPtrArray *estimates_block_order(LLVMValueRef function);
 
 /* For each call of the function. */
 double estimates_frequency(struct analysis *analysis, LLVMBasicBlockRef block);

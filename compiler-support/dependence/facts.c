@@ -74,10 +74,24 @@ static void add_scopes(struct facts *facts, struct function_facts *function)
     }
 }
 
+/* Each comes before those that it leads to, back edges aside. Dead ones come last. */
+static GPtrArray *blocks_in_order(LLVMValueRef function)
+{
+    GPtrArray *blocks = bridge_reverse_post_order(function);
+    g_autoptr(GHashTable) live = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < blocks->len; i++)
+        g_hash_table_add(live, blocks->pdata[i]);
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        if (!g_hash_table_contains(live, block))
+            g_ptr_array_add(blocks, block);
+    return blocks;
+}
+
 static void add_function(struct facts *facts, const struct component *component, LLVMValueRef code)
 {
     struct function_facts *function = g_new(struct function_facts, 1);
-    *function = (struct function_facts){.blocks = estimates_block_order(code),
+    *function = (struct function_facts){.blocks = blocks_in_order(code),
                                         .scopes = g_ptr_array_new_with_free_func(free_scope),
                                         .component = component,
                                         .summary = effects_new()};
