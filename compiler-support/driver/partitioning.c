@@ -118,18 +118,6 @@ bool partitioning_transform(const struct compilation *compilation, LLVMModuleRef
     }
     if (compilation->trials)
         follow_trials(&plan, compilation->trials);
-    for (const char *force = g_getenv("SPMT_FORCE"); force;) { /* DEBUG */
-        for (guint i = 0; i < plan.threads->len; i++)
-            plan_thread(&plan, i)->way = 0;
-        for (char **word = g_strsplit(force, ",", -1); *word; word++) {
-            char *end;
-            struct thread *thread = plan_thread(&plan, g_ascii_strtoull(*word, &end, 10));
-            thread->way = thread->best_way;
-            if (*end)
-                thread->trips[thread->way - 1] = g_ascii_strtoull(end + 1, NULL, 10);
-        }
-        break;
-    }
     plan_mark_regions(&plan);
     if (!options->markers_only || compilation->stage == STAGE_TRIAL) {
         plan_build_threads(&plan);

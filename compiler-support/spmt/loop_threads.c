@@ -67,9 +67,13 @@ static void add_register_arc(struct carried *carried, LLVMValueRef phi, LLVMValu
                       .weight = may_stay(phi, next) ? 0.5 : 1,
                       .trips = 1,
                       .value = next};
-    if (need <= made && plan_has(carried->plan, SPMT_SINK))
-        arc.distance += carried->trip - timeline_at(timeline, made)->start -
-                        timeline_at(timeline, made)->length;
+    const struct moment *making = timeline_at(timeline, made);
+    double rest = carried->trip - making->start - making->length;
+    if (need <= made && rest > carried->plan->limits.overhead &&
+        plan_has(carried->plan, SPMT_SINK)) {
+        arc.distance += rest;
+        g_hash_table_add(carried->thread->early_values, next);
+    }
     g_array_append_val(carried->arcs, arc);
 }
 
@@ -183,7 +187,10 @@ static struct estimate estimate(const struct carried *carried, GArray *arcs, uns
     double overlap = arcs_overlap(carried->plan, arcs, spawn, head_start, &worst);
     double interval = MAX(size - overlap, size - head_start + prelude + limits->latency);
     interval = MAX(interval, replay + limits->latency);
-    double time = MAX(work + (chunks - 1) * interval, (chunks + 0.5) * work / limits->cores);
+    /* Where the trips never vary, nor does the number of cores that the last round leaves idle. */
+    bool is_fixed = carried->timeline->scope->is_measured && all_trips == floor(all_trips);
+    double rounds = is_fixed ? ceil(chunks / limits->cores) : (chunks + 0.5) / limits->cores;
+    double time = MAX(work + (chunks - 1) * interval, rounds * work);
     struct estimate result = {trips,
                               spawn,
                               MIN(all_trips * carried->trip / time, limits->cores),

@@ -56,7 +56,9 @@ bool partition_is_boundary(const struct timeline *timeline, unsigned moment)
         LLVMGetTailCallKind(before) == LLVMTailCallKindMustTail)
         return false;
     return !before || LLVMIsAPHINode(before) || LLVMIsAAllocaInst(before) || ir_is_call(before) ||
-           LLVMIsAStoreInst(before) || timeline_at(timeline, moment - 1)->length > 1;
+           LLVMIsAStoreInst(before) || timeline_at(timeline, moment - 1)->length > 1 ||
+           ir_is_call(instruction) ||
+           (LLVMIsATerminatorInst(instruction) && LLVMGetNumSuccessors(instruction) > 0);
 }
 
 void partition_note_memory(struct thread *thread, const struct timeline *timeline, bool is_carried)
@@ -212,7 +214,9 @@ static struct thread *judge(const struct partition *partition, const struct choi
     thread->share = share;
     double gain = choice->chance * overlap - plan->limits.overhead;
     thread->speedup = (choice->head_start + future) / (choice->head_start + future - gain);
-    double delay = thread->delay = 100 * (1 - choice->overlap / choice->head_start);
+    /* In a chain of recursive calls, the head start is all the rest of the chain. */
+    double delay = thread->delay =
+        100 * (1 - (thread->recurses ? overlap / most : choice->overlap / choice->head_start));
     bool is_small = thread->recurses || most <= plan->limits.most;
     thread->way = plan->everywhere || (is_small && delay <= plan->settings.max_delay &&
                                        choice->chance * overlap >= plan->limits.least);

@@ -29,6 +29,7 @@ struct thread *thread_new(const struct scope *scope, enum thread_kind kind,
         .location = location,
         .awaited_stores = g_hash_table_new(NULL, NULL),
         .stale_loads = g_hash_table_new(NULL, NULL),
+        .early_values = g_hash_table_new(NULL, NULL),
         .reason = g_string_new(NULL),
     };
     return thread;
@@ -38,6 +39,7 @@ void thread_free(struct thread *thread)
 {
     g_hash_table_unref(thread->awaited_stores);
     g_hash_table_unref(thread->stale_loads);
+    g_hash_table_unref(thread->early_values);
     g_clear_pointer(&thread->counters, g_ptr_array_unref);
     g_string_free(thread->reason, true);
     g_free(thread->live_ins);

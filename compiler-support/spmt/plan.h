@@ -30,7 +30,8 @@ struct thread {
     bool recurses;                     /* its parent calls the same function meanwhile */
     GHashTable *awaited_stores, *stale_loads; /* see struct slice_request */
 
-    GPtrArray *counters; /* that it keeps to itself; NULL if it cannot be built */
+    GHashTable *early_values; /* keys only: next values that come well before a trip's end */
+    GPtrArray *counters;      /* that it keeps to itself; NULL if it cannot be built */
     /* Before this, it waits for its parent to end, as it would surely read too early; or NULL. */
     LLVMValueRef wait;
 

@@ -6,8 +6,6 @@
 #include "compiler-support/spmt/plan.h"
 #include "compiler-support/spmt/slice.h"
 
-#include <string.h>
-
 /* Keeps what the plan could afford in a prelude affordable, once it also counts its trips. */
 enum { SLACK = 10 };
 
@@ -61,8 +59,10 @@ static GPtrArray *gather_live_ins(const struct site *site, const struct paths *p
 /* The loop's variable whose next value the join's phi is, or NULL. */
 static LLVMValueRef variable_of(const struct site *site, LLVMValueRef phi)
 {
-    LLVMValueRef user = LLVMGetUser(LLVMGetFirstUse(phi));
-    return LLVMIsAPHINode(user) && LLVMGetInstructionParent(user) == site->chunks.top ? user : NULL;
+    for (LLVMUseRef use = LLVMGetFirstUse(phi); use; use = LLVMGetNextUse(use))
+        if (LLVMGetInstructionParent(LLVMGetUser(use)) == site->chunks.top)
+            return LLVMGetUser(use);
+    return NULL;
 }
 
 static bool is_total(const struct site *site, LLVMValueRef phi)
@@ -98,12 +98,13 @@ static GPtrArray *build_prelude(struct site *site, LLVMBuilderRef builder,
     for (guint i = 0; i < phis->len; i++) {
         LLVMValueRef phi = phis->pdata[i];
         LLVMValueRef guess = g_hash_table_lookup(copies, LLVMGetIncomingValue(phi, 0));
-        if (!guess)
+        if (!guess) {
             g_ptr_array_add(late, phi);
-        guess = guess ? guess : variable_of(site, phi);
+            site->late += !is_total(site, phi);
+            guess = variable_of(site, phi);
+        }
         ir_add_incoming(phi, guess ? guess : placeholder_build_unknown(builder, LLVMTypeOf(phi)),
                         LLVMGetInsertBlock(builder));
-        site->late += late->len && late->pdata[late->len - 1] == phi && !is_total(site, phi);
     }
     site->precomputed = phis->len - late->len + slice->cells->len;
     placeholder_build_prelude_end(builder, &marker);
@@ -137,11 +138,12 @@ static void put_off_late_values(const struct site *site, GPtrArray *late, LLVMBa
         if (variable_of(site, late->pdata[i]))
             g_ptr_array_add(variables, variable_of(site, late->pdata[i]));
     late_sink_uses(analysis, variables, site->entry);
-    const char *mode = g_getenv("SPMT_SLOTS");
     for (guint i = 0; i < late->len; i++) {
-        LLVMValueRef phi = late->pdata[i];
-        if (variable_of(site, phi) && mode && strchr(mode, is_total(site, phi) ? 't' : 'v'))
-            late_pass_in_slot(analysis, variable_of(site, phi), LLVMGetIncomingValue(phi, 0), last);
+        LLVMValueRef variable = variable_of(site, late->pdata[i]);
+        LLVMValueRef next = LLVMGetIncomingValue(late->pdata[i], 0);
+        if (variable && site->thread->trips[site->thread->way - 1] == 1 &&
+            g_hash_table_contains(site->thread->early_values, next))
+            late_pass_in_slot(analysis, variable, next, last);
     }
 }
 

@@ -136,7 +136,7 @@ def test_errors_of_clang_and_lld_reach_the_user():
 
 
 @pytest.mark.parametrize("options, cause", [
-    (["--tls=spmt"], "lacks that scheme"),
+    (["--tls=auto"], "lacks that scheme"),
     (["--loop", "total.c:3"], "need a scheme"),
     (["--tls=spice", "--loop", "total.c:4"], "total.c:4: no loop"),
     (["--tls=spice", "--loop", "otal.c:3"], "otal.c:3: no loop"),
