@@ -60,7 +60,7 @@ double estimate_most_trips(const struct thread *thread)
 {
     double trip = thread->trace ? (double)thread->trace->instructions /
                                       (double)thread->trace->activations / thread_trips(thread)
-                                : thread->instructions * (thread->has_inner_loop ? 100.0 : 1.0);
+                                : thread->instructions * (thread->has_inner_loop ? 10.0 : 1.0);
     double cost = launch_cycles(thread) + thread->reread_bytes * byte_cycles(thread);
     return ceil(CLAMP(LAUNCH_TO_COST * cost, SHORTEST_LAUNCH, LONGEST_LAUNCH) / MAX(trip, 1));
 }
