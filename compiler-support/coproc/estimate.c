@@ -98,6 +98,6 @@ struct estimate estimate_thread(const struct thread *thread)
         estimate.launches * (estimate.launch_cycles + thread->reread_bytes * byte_cycles(thread)) +
         activations * (thread->bytes_in + thread->bytes_out) * byte_cycles(thread) +
         estimate.code_bytes * byte_cycles(thread) +
-        (thread->uses_history ? trace->history.cycles : 0);
+        (trace && thread->uses_history ? trace->history.cycles : 0);
     return estimate;
 }

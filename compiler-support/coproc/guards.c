@@ -112,14 +112,13 @@ static LLVMValueRef translate(LLVMBuilderRef builder, const struct window *windo
                               LLVMValueRef distance, LLVMValueRef pointer, LLVMModuleRef module)
 {
     if (editing_field(module, pointer).origin != pointer) {
-        unsigned count = LLVMGetNumOperands(pointer) - 1;
-        g_autofree LLVMValueRef *indices = g_new(LLVMValueRef, count);
-        for (unsigned i = 0; i < count; i++)
-            indices[i] = LLVMGetOperand(pointer, i + 1);
+        g_autoptr(GPtrArray) indices = g_ptr_array_new();
+        for (int i = 1; i < LLVMGetNumOperands(pointer); i++)
+            g_ptr_array_add(indices, LLVMGetOperand(pointer, i));
         return LLVMBuildGEP2(
             builder, LLVMGetGEPSourceElementType(pointer),
-            translate(builder, window, distance, LLVMGetOperand(pointer, 0), module), indices,
-            count, "");
+            translate(builder, window, distance, LLVMGetOperand(pointer, 0), module),
+            (LLVMValueRef *)indices->pdata, indices->len, "");
     }
     LLVMValueRef place = words_constant(pointer, window->local_address), address = NULL;
     if (window->local_address && pointer == window->root->value)

@@ -28,11 +28,13 @@ static LLVMValueRef section_end(LLVMValueRef code, const char *which)
 static LLVMValueRef add_windows(const struct thread *thread)
 {
     guint count = thread->plans->len * (sizeof(struct window_plan) / sizeof(uint64_t));
-    g_autofree LLVMValueRef *words = g_new(LLVMValueRef, count);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
     for (guint i = 0; i < count; i++)
-        words[i] = words_constant(thread->code, g_array_index(thread->plans, uint64_t, i));
-    return add_constant(thread_module(thread), "spmt.windows",
-                        LLVMConstArray2(words_type(thread->code), words, count));
+        g_ptr_array_add(words,
+                        words_constant(thread->code, g_array_index(thread->plans, uint64_t, i)));
+    return add_constant(
+        thread_module(thread), "spmt.windows",
+        LLVMConstArray2(words_type(thread->code), (LLVMValueRef *)words->pdata, count));
 }
 
 /* Where every trip does the same work, the trips alone tell whether a launch can pay. */

@@ -9,6 +9,8 @@
 #define LEAST_SAVING 0.001
 #define LEAST_SAVING_BY_GUESS 0.005 /* where another input may well abort it */
 #define LEAST_SPEED_UP 1.05
+/* Any measured gain will do where the costs are too small to make another input lose much. */
+#define SAFE_BREAK_EVEN 1.03
 /* An outer candidate may gain this much less than those inside it, as it covers more and launches
  * less. One that a larger input could push out of local memory has to gain more than they do. */
 #define OUTER_FAVOUR 0.97
@@ -71,7 +73,9 @@ static bool pays(struct offer *offer, double run_instructions)
 {
     g_autofree char *pay = describe_pay(offer);
     double least = offer->thread->has_guess ? LEAST_SAVING_BY_GUESS : LEAST_SAVING;
-    if (speed_up_of(offer) < LEAST_SPEED_UP)
+    double break_even = estimate_break_even(&offer->estimate);
+    bool is_safe = offer->measured_speed_up > 1 && break_even > 0 && break_even < SAFE_BREAK_EVEN;
+    if (speed_up_of(offer) < LEAST_SPEED_UP && !is_safe)
         offer_decide(offer, false, "it cannot pay for its launches and copies: %s", pay);
     else if (gain_of(offer) < least * run_instructions)
         offer_decide(offer, false, "it would save under %g%% of the run: %s", 100 * least, pay);
