@@ -12,7 +12,7 @@ enum { VISITS = 200, ROW = 600, SPARE = 64, TABLE = 1 << 13 };
 
 static uint32_t *numbers(int count)
 {
-    uint32_t *values = malloc((count + SPARE) * sizeof *values);
+    uint32_t *values = calloc(count + SPARE, sizeof *values);
     for (int i = 0; i < count + SPARE; i++)
         values[i] = (uint32_t)i * 2654435761U >> 8;
     return values;
@@ -127,7 +127,7 @@ KERNEL void relax(uint32_t *old, uint32_t *new, int count, int steps)
     }
 }
 
-/* Both buffers come from one call of malloc, and each pointer leads to both. */
+/* Both buffers come from one call of calloc, and each pointer leads to both. */
 static uint32_t swap(int size, int twist)
 {
     uint32_t *buffers[2];
@@ -171,7 +171,9 @@ static uint32_t list(int size, int twist)
     struct node *nodes = calloc(size, sizeof *nodes);
     for (int i = 1; i < size; i++)
         nodes[i] = (struct node){&nodes[i - 1], i + twist};
-    return walk(&nodes[size - 1]);
+    uint32_t sum = walk(&nodes[size - 1]);
+    free(nodes);
+    return sum;
 }
 
 /* Each visit is far too short to pay for a launch. */
