@@ -117,9 +117,13 @@ def threads(subject: Subject) -> Cells:
             " / ".join(f"{100 * count / committed:.0f}" for count in mix), papers[1]]
 
 
+PACE = ("On one core", "Baseline IPC", "L1D misses")
+
+
 def pace(subject: Subject, preset: str) -> Cells:
     _, baseline = subject.baseline(preset)
-    return [f"{baseline['instructions'] / baseline['cycles']:.2f}",
+    return [subject.speed_up(preset, setting="cores=1"),
+            f"{baseline['instructions'] / baseline['cycles']:.2f}",
             f"{miss_rate(baseline):.1%} → {miss_rate(subject.threaded(preset)):.1%}"]
 
 
@@ -159,9 +163,8 @@ TABLES = {
     "depths": Table(["Depth 0", *map(str, DEPTHS[1:]), "Unlimited"], depths, {3: PAPERS_MEAN}),
     "threads": Table(["Instructions", "Paper's", "Speculative / independent / loop, %", "Paper's"],
                      threads),
-    "baselines": Table(by_preset("region's share", "Baseline IPC", "L1D misses"), baselines),
-    "untuned": Table(by_preset("speed-up", "Baseline IPC", "L1D misses"), untuned,
-                     has_regions=False),
+    "baselines": Table(by_preset("region's share", *PACE), baselines),
+    "untuned": Table(by_preset("speed-up", *PACE), untuned, has_regions=False),
 }
 
 
