@@ -80,6 +80,8 @@ bool bridge_is_speculatable(LLVMValueRef instruction);
 bool bridge_has_side_effects(LLVMValueRef instruction);
 /* Its result depends on its operands alone, and it is no call of a real function. */
 bool bridge_is_pure(LLVMValueRef instruction);
+/* Whether it may change the program's memory, as no marker but a join does. */
+bool bridge_may_store(LLVMValueRef instruction);
 bool bridge_may_throw(LLVMValueRef instruction);
 bool bridge_returns_twice(LLVMValueRef instruction);
 bool bridge_same_operation(LLVMValueRef first, LLVMValueRef second);

@@ -34,6 +34,13 @@ bool bridge_is_pure(LLVMValueRef instruction)
            (!call || call->isInlineAsm() || call->getIntrinsicID());
 }
 
+bool bridge_may_store(LLVMValueRef instruction)
+{
+    auto *call = dyn_cast<CallBase>(unwrap(instruction));
+    return unwrap<Instruction>(instruction)->mayWriteToMemory() &&
+           !(call && call->onlyAccessesInaccessibleMemory());
+}
+
 bool bridge_may_throw(LLVMValueRef instruction)
 {
     return unwrap<Instruction>(instruction)->mayThrow();

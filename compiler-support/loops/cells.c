@@ -33,7 +33,7 @@ static bool holds_at_end(LLVMValueRef address, LLVMValueRef value, LLVMBasicBloc
         LLVMValueRef other = bridge_plain_address(earlier);
         if (earlier == value || (other == address && LLVMIsAStoreInst(earlier)))
             return other == address && (earlier == value || LLVMGetOperand(earlier, 0) == value);
-        if (bridge_has_side_effects(earlier) && !ir_is_annotation(earlier) &&
+        if (bridge_may_store(earlier) && !ir_is_annotation(earlier) &&
             !(other && cell_is_only_named(address)))
             return false;
     }

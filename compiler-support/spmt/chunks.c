@@ -9,6 +9,8 @@ struct mining {
     const struct loop *loop;
     const struct live_ins *live_ins;
     const struct partials *partials; /* NULL if nothing is reduced */
+    /* Locations have become registers, so the loop might be unrolled where the baseline is not. */
+    bool has_cells;
     struct chunks chunks;
     LLVMBasicBlockRef end; /* of a whole chunk */
     LLVMValueRef trips;    /* in such a chunk */
@@ -79,12 +81,12 @@ static LLVMValueRef share_among_cores(LLVMBuilderRef builder, const struct chunk
 
 /* Ends the builder's block with the inner loop's back edge, which takes the loop's hints along. */
 static void count_down(const struct mining *mining, LLVMBuilderRef builder, LLVMValueRef trips,
-                       LLVMValueRef old_branch, LLVMBasicBlockRef done, bool is_counted)
+                       LLVMValueRef old_branch, LLVMBasicBlockRef done, bool may_unroll)
 {
     LLVMBasicBlockRef header = mining->loop->header;
     g_autoptr(Builder) in_header = ir_builder_before(ir_first_non_phi(header));
     LLVMValueRef phi = LLVMBuildPhi(in_header, LLVMTypeOf(trips), "left");
-    LLVMValueRef left = is_counted ? LLVMBuildSub(builder, phi, words_constant(phi, 1), "")
+    LLVMValueRef left = may_unroll ? LLVMBuildSub(builder, phi, words_constant(phi, 1), "")
                                    : ir_build_opaque_decrement(builder, phi);
     bridge_replace_incoming_block(header, LLVMGetInstructionParent(old_branch),
                                   LLVMGetInsertBlock(builder));
@@ -113,7 +115,7 @@ static void mine_counted(struct mining *mining, LLVMValueRef all_trips, LLVMBasi
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(mining->loop->latch);
     LLVMBasicBlockRef pause = bridge_split_block(branch);
     g_autoptr(Builder) in_latch = ir_builder_instead_of_terminator(mining->loop->latch);
-    count_down(mining, in_latch, trips, branch, pause, true);
+    count_down(mining, in_latch, trips, branch, pause, !mining->has_cells);
     LLVMPositionBuilderBefore(builder, branch);
     bool stays_if_true = LLVMGetSuccessor(branch, 0) == mining->loop->header;
     LLVMSetCondition(branch, LLVMBuildICmp(builder, stays_if_true ? LLVMIntUGE : LLVMIntULT,
@@ -230,6 +232,7 @@ struct chunks chunks_make(struct analysis *analysis, LLVMBasicBlockRef header,
         .loop = loop,
         .live_ins = live_ins,
         .partials = partials,
+        .has_cells = cells->len > 0,
         .chunks = {.totals = g_hash_table_new(NULL, NULL), .description = g_string_new(NULL)},
     };
     mine(&mining, all_trips);

@@ -193,13 +193,24 @@ static bool find_blind_callers(struct counters *counters, LLVMModuleRef module)
     return true;
 }
 
+/* A handler could read a counter while a debt is open. */
+static bool handles_signals(LLVMModuleRef module)
+{
+    static const char *const installers[] = {"signal",     "sigaction",   "sigset",       "ssignal",
+                                             "bsd_signal", "sysv_signal", "__sysv_signal"};
+    for (size_t i = 0; i < G_N_ELEMENTS(installers); i++)
+        if (LLVMGetNamedFunction(module, installers[i]))
+            return true;
+    return false;
+}
+
 struct counters *counters_new(LLVMModuleRef module)
 {
     struct counters *counters = g_new(struct counters, 1);
     *counters =
         (struct counters){g_array_new(false, false, sizeof(struct counter)), g_ptr_array_new()};
     g_array_set_clear_func(counters->all, clear_counter);
-    if (!find_blind_callers(counters, module))
+    if (handles_signals(module) || !find_blind_callers(counters, module))
         return counters;
     for (LLVMValueRef global = LLVMGetFirstGlobal(module);
          global && counters->all->len < MOST_STUDIED; global = LLVMGetNextGlobal(global))

@@ -27,7 +27,12 @@ bool counters_explain(GPtrArray *found, const struct dependence *dependence);
 /* Whether a loop's phi only holds a copy of the counter. */
 bool counter_is_copied_by(LLVMValueRef counter, LLVMValueRef phi);
 
-/* Replaces such phis by loads. That must be done for all stretches before any is rewritten. */
-void counter_reload(LLVMValueRef counter, LLVMBasicBlockRef header);
+/* Such a phi, found before any edit: the proof would fail on code that has been rewritten. */
+struct counter_copy {
+    LLVMValueRef counter, phi;
+};
+
+/* Replaces the phi by a load. All of a loop's copies must go before it is rewritten. */
+void counter_reload(struct counter_copy copy);
 /* Rewrites the stretch. Inner stretches go first; one after a join must begin a block. */
 void counter_privatise(LLVMValueRef counter, struct analysis *analysis, struct stretch stretch);

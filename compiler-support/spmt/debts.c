@@ -36,17 +36,13 @@ static void drop_assumptions(LLVMValueRef value, GHashTable *seen)
         drop_assumptions(LLVMGetOperand(value, i), seen);
 }
 
-void counter_reload(LLVMValueRef counter, LLVMBasicBlockRef header)
+void counter_reload(struct counter_copy copy)
 {
-    g_autoptr(GPtrArray) phis = ir_phis(header);
-    for (guint i = 0; i < phis->len; i++) {
-        if (!counter_is_copied_by(counter, phis->pdata[i]))
-            continue;
-        g_autoptr(Builder) builder = ir_builder_before(ir_first_non_phi(header));
-        LLVMReplaceAllUsesWith(phis->pdata[i],
-                               LLVMBuildLoad2(builder, LLVMTypeOf(phis->pdata[i]), counter, ""));
-        LLVMInstructionEraseFromParent(phis->pdata[i]);
-    }
+    g_autoptr(Builder) builder =
+        ir_builder_before(ir_first_non_phi(LLVMGetInstructionParent(copy.phi)));
+    LLVMReplaceAllUsesWith(copy.phi,
+                           LLVMBuildLoad2(builder, LLVMTypeOf(copy.phi), copy.counter, ""));
+    LLVMInstructionEraseFromParent(copy.phi);
 }
 
 static void privatise_in_loop(LLVMValueRef counter, const struct loop *loop)

@@ -211,7 +211,7 @@ void arc_describe(const struct arc *arc, GString *text)
 {
     const struct dependence *dependence = arc->dependence;
     if (dependence && dependence->is_wait) {
-        g_string_append_printf(text, "%s makes a system call or an atomic operation",
+        g_string_append_printf(text, "%s makes a system call ",
                                without_folders(dependence->load_place));
     } else if (dependence) {
         g_string_append_printf(text, "%s reads what %s stores",

@@ -82,10 +82,26 @@ static GPtrArray *load_at_uses(struct analysis *analysis, LLVMValueRef phi, LLVM
     return loads;
 }
 
-void late_pass_in_slot(struct analysis *analysis, LLVMValueRef phi, LLVMValueRef next,
+/* Such a use comes after the join, when the slot already holds the next value. */
+static bool feeds_other_variable(LLVMValueRef phi)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(phi); use; use = LLVMGetNextUse(use))
+        if (LLVMGetInstructionParent(LLVMGetUser(use)) == LLVMGetInstructionParent(phi))
+            return true;
+    return false;
+}
+
+void late_pass_in_slot(struct analysis *analysis, LLVMValueRef phi, LLVMValueRef joined,
                        LLVMBasicBlockRef last)
 {
     LLVMBasicBlockRef top = LLVMGetInstructionParent(phi);
+    g_autoptr(Loop) loop = loop_new(analysis, top);
+    if (feeds_other_variable(phi) || LLVMGetNextUse(LLVMGetFirstUse(joined)) ||
+        loop_is_irreducible(loop))
+        return;
+    LLVMValueRef next = ir_incoming(joined, last);
+    LLVMReplaceAllUsesWith(joined, LLVMGetPoison(LLVMTypeOf(joined)));
+    LLVMInstructionEraseFromParent(joined);
     LLVMValueRef slot = ir_add_slot(LLVMGetBasicBlockParent(top), LLVMTypeOf(phi));
     LLVMBasicBlockRef preheader = analysis_dominator(analysis, top);
     store_before(LLVMGetBasicBlockTerminator(preheader), ir_incoming(phi, preheader), slot);

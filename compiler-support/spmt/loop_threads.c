@@ -103,10 +103,9 @@ static GPtrArray *reduce_live_ins(struct carried *carried)
             carried->most_trips =
                 MIN(carried->most_trips, thread_most_words(carried->thread) / cost.most_words);
     }
-    for (guint i = 0; i < carried->thread->counters->len; i++)
-        for (guint k = rest->len; k-- > 0;)
-            if (counter_is_copied_by(carried->thread->counters->pdata[i], rest->pdata[k]))
-                g_ptr_array_remove_index(rest, k);
+    for (guint i = 0; i < carried->thread->copies->len; i++)
+        g_ptr_array_remove(rest,
+                           g_array_index(carried->thread->copies, struct counter_copy, i).phi);
     g_clear_pointer(&partials, partials_free);
     study_clear(&study);
     return rest;
@@ -267,7 +266,8 @@ static void decide(const struct carried *carried, struct estimate best, bool is_
     list_ways(carried, best.trips);
     double size = best.trips * carried->trip;
     bool is_short = size < plan->limits.least * (plan->settings.min_size ? 1 : 0.5);
-    bool is_long = size > plan->limits.most && !thread->recurses;
+    bool is_long = size > plan->limits.most && !thread->recurses &&
+                   (thread->scope->is_measured || plan->settings.max_size);
     thread->way = is_forced || (best.speedup >= WORTHWHILE && !is_short && !is_long &&
                                 best.delay <= plan->settings.max_delay)
                       ? thread->best_way
@@ -290,11 +290,26 @@ static void decide(const struct carried *carried, struct estimate best, bool is_
     g_string_append_printf(thread->reason, "; estimated speed-up %.2f", best.speedup);
 }
 
+static void find_counters(const struct plan *plan, struct thread *thread)
+{
+    thread->counters = plan_find_counters(plan, thread->scope, NULL);
+    g_autoptr(GPtrArray) phis = ir_phis(thread->scope->header);
+    for (guint i = 0; i < phis->len; i++) {
+        for (guint k = 0; k < thread->counters->len; k++) {
+            struct counter_copy copy = {thread->counters->pdata[k], phis->pdata[i]};
+            if (counter_is_copied_by(copy.counter, copy.phi)) {
+                g_array_append_val(thread->copies, copy);
+                break;
+            }
+        }
+    }
+}
+
 static void study(struct carried *carried, const struct odds *odds, bool is_forced)
 {
     g_autoptr(GArray) arcs = carried->arcs = arcs_new();
     g_autoptr(GHashTable) settled = carried->settled = g_hash_table_new(NULL, NULL);
-    carried->thread->counters = plan_find_counters(carried->plan, carried->thread->scope, NULL);
+    find_counters(carried->plan, carried->thread);
     partition_note_memory(carried->thread, carried->timeline, true);
     g_autoptr(GPtrArray) phis = reduce_live_ins(carried);
     precompute_live_ins(carried, phis, odds);

@@ -30,6 +30,7 @@ struct thread *thread_new(const struct scope *scope, enum thread_kind kind,
         .awaited_stores = g_hash_table_new(NULL, NULL),
         .stale_loads = g_hash_table_new(NULL, NULL),
         .early_values = g_hash_table_new(NULL, NULL),
+        .copies = g_array_new(false, false, sizeof(struct counter_copy)),
         .reason = g_string_new(NULL),
     };
     return thread;
@@ -40,6 +41,7 @@ void thread_free(struct thread *thread)
     g_hash_table_unref(thread->awaited_stores);
     g_hash_table_unref(thread->stale_loads);
     g_hash_table_unref(thread->early_values);
+    g_array_unref(thread->copies);
     g_clear_pointer(&thread->counters, g_ptr_array_unref);
     g_string_free(thread->reason, true);
     g_free(thread->live_ins);

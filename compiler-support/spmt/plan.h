@@ -31,6 +31,7 @@ struct thread {
     GHashTable *awaited_stores, *stale_loads; /* see struct slice_request */
 
     GHashTable *early_values; /* keys only: next values that come well before a trip's end */
+    GArray *copies;           /* of struct counter_copy */
     GPtrArray *counters;      /* that it keeps to itself; NULL if it cannot be built */
     /* Before this, it waits for its parent to end, as it would surely read too early; or NULL. */
     LLVMValueRef wait;

@@ -36,19 +36,35 @@ static void add_reachable(GHashTable *reached, LLVMBasicBlockRef from, LLVMBasic
             add_reachable(reached, ir_successor(from, i), barrier, loop);
 }
 
-/* Whether the value that the step starts from is never used again, as it would be if the step had
- * been hoisted out of a condition. */
-static bool consumes(const struct replay *replay, const struct replay_step *step)
+static bool is_used_after(const struct loop *loop, LLVMValueRef value, LLVMBasicBlockRef block)
 {
-    LLVMBasicBlockRef block = LLVMGetInstructionParent(step->after);
     g_autoptr(GHashTable) later = g_hash_table_new(NULL, NULL);
-    add_reachable(later, block, LLVMGetInstructionParent(step->before), replay->loop);
-    for (LLVMUseRef use = LLVMGetFirstUse(step->before); use; use = LLVMGetNextUse(use)) {
+    add_reachable(later, block, LLVMGetInstructionParent(value), loop);
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
         LLVMBasicBlockRef other = LLVMGetInstructionParent(bridge_place_of_use(use));
         if (g_hash_table_contains(later, other) ||
             (other == block && LLVMIsAPHINode(LLVMGetUser(use))))
-            return false;
+            return true;
     }
+    return false;
+}
+
+static bool is_within_step(LLVMValueRef value, LLVMBasicBlockRef block)
+{
+    return LLVMGetInstructionParent(value) == block && !LLVMIsAPHINode(value);
+}
+
+/* Whether no earlier value of the chain is used once the step has run. One that is would undo it,
+ * as when a trip throws its sum away, or the step has been hoisted out of a condition. */
+static bool is_final(const struct replay *replay, const struct replay_step *step)
+{
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(step->after);
+    g_autoptr(GList) values = g_hash_table_get_keys(replay->chain);
+    for (GList *value = values; value; value = value->next)
+        if (!is_within_step(value->data, block) &&
+            loop_is_available(replay->loop, value->data, block) &&
+            is_used_after(replay->loop, value->data, block))
+            return false;
     return true;
 }
 
@@ -64,11 +80,6 @@ static unsigned runs_in_a_trip(const struct loop *loop, LLVMBasicBlockRef block)
         block = inner->preheader;
     }
     return runs;
-}
-
-static bool is_within_step(LLVMValueRef value, LLVMBasicBlockRef block)
-{
-    return LLVMGetInstructionParent(value) == block && !LLVMIsAPHINode(value);
 }
 
 static bool set_once(LLVMValueRef *place, LLVMValueRef value)
@@ -123,7 +134,7 @@ static bool add_block(struct replay *replay, LLVMBasicBlockRef block, LLVMValueR
     }
     g_array_append_val(replay->steps, step);
     return fits && step.after && LLVMTypeOf(step.after) == LLVMTypeOf(live_in) &&
-           replay->steps->len <= MOST_STEPS && consumes(replay, &step);
+           replay->steps->len <= MOST_STEPS && is_final(replay, &step);
 }
 
 static const struct replay_step *step_at(const struct replay *replay, guint index)

@@ -141,9 +141,10 @@ static void put_off_late_values(const struct site *site, GPtrArray *late, LLVMBa
     for (guint i = 0; i < late->len; i++) {
         LLVMValueRef variable = variable_of(site, late->pdata[i]);
         LLVMValueRef next = LLVMGetIncomingValue(late->pdata[i], 0);
-        if (variable && site->thread->trips[site->thread->way - 1] == 1 &&
+        if (variable && !is_total(site, late->pdata[i]) &&
+            site->thread->trips[site->thread->way - 1] == 1 &&
             g_hash_table_contains(site->thread->early_values, next))
-            late_pass_in_slot(analysis, variable, next, last);
+            late_pass_in_slot(analysis, variable, late->pdata[i], last);
     }
 }
 
@@ -275,8 +276,8 @@ static void build_function(GArray *sites)
     for (struct site *site = first; site < end; site++)
         site->entry = anchor_before(site->thread->spawn);
     for (struct site *site = first; site < end; site++)
-        for (guint i = 0; !site->join && i < site->thread->counters->len; i++)
-            counter_reload(site->thread->counters->pdata[i], site->thread->scope->header);
+        for (guint i = 0; i < site->thread->copies->len; i++)
+            counter_reload(g_array_index(site->thread->copies, struct counter_copy, i));
     for (struct site *site = end; site-- > first;)
         privatise_counters(site);
     for (struct site *site = first; site < end; site++) {

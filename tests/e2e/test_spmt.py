@@ -233,6 +233,17 @@ def test_unusual_code_is_partitioned_or_left_alone(programs, level):
     assert (stats["tls"]["committed"] > 0) == (level != "-O0")
 
 
+@pytest.mark.parametrize("options", [["--train=", "--spmt-without=trial"], ["--everywhere"], []],
+                         ids=["trained", "everywhere", "estimated"])
+@pytest.mark.parametrize("name", ["look_alikes.c", "handler.c"])
+def test_values_that_only_look_reducible_keep_their_meaning(programs, name, options):
+    source = GUEST / "spmt" / name
+    expected = qemu(programs.plain(source))
+    program = programs.spmt(source, *options)
+    assert "chosen: loop thread" in report_of(program)
+    assert expected.stdout and qemu(program).stdout == expected.stdout
+
+
 def test_exceptions_pass_through_threads(programs):
     inputs = [GUEST / "spmt" / "exceptions.cpp", "-lstdc++"]
     program = programs.spmt(*inputs, "--everywhere")
