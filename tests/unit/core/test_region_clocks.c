@@ -6,7 +6,7 @@ enum { BEGIN = true, END = false };
 TEST(a_region_that_recurs_counts_once)
 {
     struct region_clock clock = {0};
-    struct region_clocks regions = {&clock, 1};
+    struct region_clocks regions = {.clocks = &clock, .count = 1};
     region_clocks_mark(&regions, 0, BEGIN, 10, 0x900);
     region_clocks_mark(&regions, 0, BEGIN, 20, 0x800);
     region_clocks_mark(&regions, 0, END, 30, 0x800);
@@ -18,7 +18,7 @@ TEST(a_region_that_recurs_counts_once)
 TEST(an_invocation_that_longjmp_left_does_not_run_on)
 {
     struct region_clock clock = {0};
-    struct region_clocks regions = {&clock, 1};
+    struct region_clocks regions = {.clocks = &clock, .count = 1};
     region_clocks_mark(&regions, 0, BEGIN, 10, 0x900);
     region_clocks_mark(&regions, 0, BEGIN, 500, 0x900);
     region_clocks_mark(&regions, 0, END, 507, 0x900);
@@ -31,7 +31,7 @@ TEST(an_invocation_that_longjmp_left_does_not_run_on)
 TEST(a_region_that_the_program_exits_in_runs_to_the_end)
 {
     struct region_clock clock = {0};
-    struct region_clocks regions = {&clock, 1};
+    struct region_clocks regions = {.clocks = &clock, .count = 1};
     region_clocks_mark(&regions, 0, BEGIN, 10, 0x900);
     region_clocks_stop(&regions, 100, 0x800);
     assert_int_equal(clock.cycles, 90);
