@@ -16,7 +16,7 @@
 #define OUTER_FAVOUR 0.97
 #define FRAGILE_PENALTY 1.05
 
-enum { LEAST_STATIC_WORK = 4000 }; /* instructions in a visit */
+enum { STATIC_TRIP_BYTES = 6 }; /* that a trip is taken to move through each window */
 
 void offer_decide(struct offer *offer, bool is_chosen, const char *format, ...)
 {
@@ -164,7 +164,12 @@ static const char *static_doubt(const struct offer *offer)
         return "its ranges rest on data";
     if (thread->has_inner_loop)
         return NULL;
-    if (trips ? trips * thread->instructions < LEAST_STATIC_WORK
+    double copies =
+        thread->plans->len * STATIC_TRIP_BYTES * thread->machine->dma_cycles_per_1000_bytes / 1000;
+    double saved = offer->estimate.main_cycles * (1 - 1 / offer->estimate.speed_up) - copies;
+    if (saved <= 0)
+        return "a trip does too little to pay for its copies";
+    if (trips ? trips * saved < 2 * offer->estimate.launch_cycles
               : thread->piece->exits->len > 1 || analysis_loop_of(loop->analysis, loop->preheader))
         return "its visits may be too short to pay for a launch";
     return NULL;
