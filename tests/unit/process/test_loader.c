@@ -72,7 +72,7 @@ TEST(wild_segments_are_refused)
 
 TEST(bad_marker_tables_are_refused)
 {
-    REFUSED(markers[1].record.format, MARKER_FORMAT + 1, "format 2");
+    REFUSED(markers[1].record.format, MARKER_THREAD_FORMAT + 1, "format 3");
     REFUSED(markers[1].record.size, 0, "malformed record at byte 40");
     REFUSED(markers[3].record.size, 48, "malformed record");
     REFUSED(markers[0].file[7], 'x', "malformed record");
