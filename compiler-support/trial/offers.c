@@ -62,7 +62,8 @@ static const json_t *row_at(const json_t *rows, const struct source_place *place
 }
 
 /* A region that also runs inside another thread has no markers there, so the mean visits are
- * compared. */
+ * compared. If most of them are gone, those that remain may be quite unlike, and the estimate
+ * stands. */
 static void measure(struct trial_offer *offer, const json_t *marked, const json_t *launched)
 {
     const json_t *before = row_at(json_object_get(marked, "regions"), &offer->place);
@@ -71,8 +72,10 @@ static void measure(struct trial_offer *offer, const json_t *marked, const json_
     offer->was_tried = true;
     if (number_in(before, "cycles") <= 0 || number_in(after, "region_cycles") <= 0)
         return;
-    offer->speed_up = number_in(before, "cycles") / MAX(number_in(before, "invocations"), 1) /
-                      (number_in(after, "region_cycles") / MAX(number_in(after, "invocations"), 1));
+    if (2 * number_in(after, "invocations") > number_in(before, "invocations"))
+        offer->speed_up =
+            number_in(before, "cycles") / MAX(number_in(before, "invocations"), 1) /
+            (number_in(after, "region_cycles") / MAX(number_in(after, "invocations"), 1));
     double aborts = number_in(after, "aborts"), activations = number_in(after, "activations");
     if (100 * aborts > MOST_ABORTS_PERCENT * activations)
         offer->objection = g_strdup_printf("%.0f of its %.0f activations aborted in a trial run",
