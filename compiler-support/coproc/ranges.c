@@ -1,6 +1,6 @@
 /* An interval holds a value modulo 2 to the power of its width. An index of 32 bits or more that
  * wraps round is thrown so far that the hardware's own bound catches it, so its wrapping needs no
- * test unless a minimum or a large divisor could bring it back. */
+ * test unless a clamp or a large divisor could bring it back. */
 #include "compiler-support/coproc/ranges.h"
 
 #include "compiler-support/coproc/checks.h"
@@ -125,6 +125,8 @@ static struct interval interpret(struct ranges *ranges, const struct expression 
     if (raw.doubts & DOUBT_OPEN)
         return interval_join(ranges, point(extend(ranges, raw.least, bits, keeps_sign), raw.doubts),
                              point(extend(ranges, raw.greatest, bits, keeps_sign), raw.doubts));
+    if (bits >= 64 && is_strict && !is_point(raw))
+        raw.doubts |= DOUBT_LIKELY; /* the interval's own arithmetic may have wrapped */
     if ((bits >= WIDE_BITS && !is_strict) || (bits >= 64 && is_signed))
         return raw;
     int64_t top = bits < 64 ? (int64_t)(UINT64_MAX >> (64 - bits + is_signed)) : INT64_MAX;
@@ -175,6 +177,8 @@ static struct interval quotient(struct ranges *ranges, struct term term)
 {
     struct interval divisor = interpret(ranges, term.operands[1], false, true);
     struct offsets constant = interval_offsets(divisor);
+    if (constant.least > FAR) /* the top of a whole word, whose wrapping no interval shows */
+        return unknown(ranges);
     struct interval dividend =
         interpret(ranges, term.operands[0], false,
                   offsets_are_empty(constant) || constant.end > SMALL_DIVISOR + 1);
@@ -194,7 +198,7 @@ static struct interval extreme(struct ranges *ranges, struct term term)
     struct interval result = {0};
     for (unsigned i = 0; i < term.count; i++) {
         struct interval next =
-            interpret(ranges, term.operands[i], is_signed, !is_signed && is_least);
+            interpret(ranges, term.operands[i], is_signed, is_signed || is_least);
         if (i && !is_signed && is_least && (result.doubts ^ next.doubts) & DOUBT_OPEN) {
             result = result.doubts & DOUBT_OPEN ? next : result;
             result.least = number(ranges, 0);
@@ -307,7 +311,8 @@ static struct interval operation(struct ranges *ranges, LLVMValueRef value)
     if (opcode == LLVMFreeze)
         return signed_value(ranges, LLVMGetOperand(value, 0));
     if ((opcode == LLVMAShr || opcode == LLVMSDiv) && LLVMIsAConstantInt(second) &&
-        LLVMConstIntGetSExtValue(second) > 0)
+        LLVMConstIntGetSExtValue(second) > 0 &&
+        LLVMConstIntGetSExtValue(second) <= (opcode == LLVMAShr ? WIDE_BITS : FAR))
         return apply(ranges, opcode,
                      interpret(ranges, evolution_of(ranges->evolution, LLVMGetOperand(value, 0)),
                                true, true),

@@ -125,8 +125,9 @@ LLVMValueRef scalars_peek(struct scalars *scalars, LLVMValueRef load)
                                         words_constant(load, sizeof(uint64_t) - access_bytes(load)),
                                         words_constant(load, 0), "");
     address = LLVMBuildSub(builder, address, byte, "");
+    /* Without the clobber, the back end would read it once for all the launches of a loop. */
     LLVMValueRef whole =
-        build_assembly(builder, COPROC_PEEK("$0", "$1"), "=r,r", word, &address, 1);
+        build_assembly(builder, COPROC_PEEK("$0", "$1"), "=r,r,~{memory}", word, &address, 1);
     LLVMValueRef bits =
         LLVMBuildLShr(builder, whole, LLVMBuildMul(builder, byte, words_constant(load, 8), ""), "");
     return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMBuildIntToPtr(builder, bits, type, "")
