@@ -123,7 +123,11 @@ LLVMBasicBlockRef bridge_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to
 {
     BasicBlock *source = unwrap(from), *target = unwrap(to);
     auto *middle = BasicBlock::Create(source->getContext(), "", source->getParent(), target);
-    BranchInst::Create(target, middle)->setDebugLoc(source->getTerminator()->getDebugLoc());
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(wrap(&source->getContext()));
+    LLVMPositionBuilderAtEnd(builder, wrap(middle));
+    LLVMBuildBr(builder, wrap(target));
+    LLVMDisposeBuilder(builder);
+    middle->getTerminator()->setDebugLoc(source->getTerminator()->getDebugLoc());
     source->getTerminator()->replaceSuccessorWith(target, middle);
     for (PHINode &phi : target->phis()) {
         phi.setIncomingBlock(phi.getBasicBlockIndex(source), middle);

@@ -85,14 +85,19 @@ static void count_commit(struct spmt *spmt, const struct spmt_thread *thread)
     spmt->counts.registers_mispredicted += __builtin_popcountll(predicted & live_ins->mispredicted);
 }
 
-/* Its place in the program is now known, and so are those of its spawns. Its ways are free. */
+/* Its place in the program is now known, and so are those of its spawns. Its ways are free,
+ * and what it has taught the dependence predictor may release loads. */
 static void inform_younger(struct spmt *spmt, const struct spmt_thread *oldest, int64_t now)
 {
     for (struct place *place = oldest->place.younger; place; place = place->younger) {
         struct spmt_thread *thread = thread_at(place);
         if (thread->parent == oldest->serial)
             thread->spawned_at += spmt->retired;
-        if (thread->awaits == AWAITS_WAY && thread->awaited >> oldest->tls->id & 1)
+        bool is_forgotten =
+            thread->held_load &&
+            !dependence_predictor_holds(&spmt->chip->tls.dependences, thread->held_load);
+        if (is_forgotten ||
+            (thread->awaits == AWAITS_WAY && thread->awaited >> oldest->tls->id & 1))
             scheduler_wake(spmt, thread, now + 1);
     }
 }

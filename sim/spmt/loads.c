@@ -143,6 +143,7 @@ bool spmt_admit_load(struct core *core, struct version *version, uint64_t addres
     if (load)
         load->waited = true;
     spmt->counts.load_waits++;
+    thread->held_load = site;
     core_hold(core, USE_DEPENDENCE);
     return scheduler_wait(core, awaits_oldest ? AWAITS_OLDEST : AWAITS_STORE, address);
 }

@@ -152,6 +152,7 @@ void scheduler_wake(struct spmt *spmt, struct spmt_thread *thread, int64_t at)
         return;
     at = MAX(at, thread->waiting_since);
     thread->waited += at - thread->waiting_since;
+    thread->held_load = 0;
     if (!thread->core) {
         scheduler_make_ready(spmt, thread, at);
         return;

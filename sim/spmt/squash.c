@@ -8,6 +8,7 @@ static void forget_attempt(struct spmt_thread *thread)
     thread->load_count = thread->save_count = thread->late_saves = 0;
     thread->waited = thread->waited_on_core = 0;
     thread->has_children = false;
+    thread->held_load = 0;
     thread->region_marks->len = 0;
     memset(thread->produced, 0, sizeof thread->produced);
 }

@@ -76,7 +76,8 @@ struct spmt_thread {
     unsigned start_penalty;
     enum cycle_use start_use;
     enum awaited awaits;
-    uint64_t awaited; /* an address, or the threads that hold the ways */
+    uint64_t awaited;   /* an address, or the threads that hold the ways */
+    uint32_t held_load; /* the site of the load that waits; 0 for any other wait */
     int64_t waiting_since;
     uint64_t waited, waited_on_core;
 

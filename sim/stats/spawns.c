@@ -9,12 +9,11 @@ static const char *const kind_names[THREAD_KINDS] = {
     [THREAD_SPECULATIVE] = "speculative",
 };
 
+// clang-format off
 #define EACH_COUNT(DO)                                                                             \
-    DO(reached)                                                                                    \
-    DO(spawned)                                                                                    \
-    DO(committed)                                                                                  \
-    DO(squashed) DO(cancelled) DO(retired) DO(instructions) DO(cycles_run) DO(cycles_waited)       \
-        DO(cycles_lost) DO(overlap)
+    DO(reached) DO(spawned) DO(committed) DO(squashed) DO(cancelled) DO(retired) DO(instructions)  \
+    DO(cycles_run) DO(cycles_waited) DO(cycles_lost) DO(overlap)
+// clang-format on
 
 static void add_counts(struct spawn_counts *sum, const struct spawn_counts *counts)
 {
