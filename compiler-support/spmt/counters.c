@@ -229,7 +229,7 @@ void counters_free(struct counters *counters)
 GPtrArray *stretch_blocks(struct analysis *analysis, struct stretch stretch)
 {
     g_autoptr(Loop) loop = stretch.header ? loop_new(analysis, stretch.header) : NULL;
-    if (!stretch.join)
+    if (loop && !stretch.join)
         return g_ptr_array_ref(loop->blocks);
     g_autoptr(GPtrArray) all =
         loop ? g_ptr_array_ref(loop->blocks) : bridge_reverse_post_order(function_of(stretch.join));

@@ -233,7 +233,7 @@ static void finish_exit(const struct partials *partials, unsigned index, LLVMVal
     LLVMValueRef exit = partials->outline->exits->pdata[index];
     LLVMBasicBlockRef block = LLVMGetInstructionParent(exit), rest = bridge_split_block(exit);
     g_autoptr(Builder) builder = ir_builder_instead_of_terminator(block);
-    g_autofree LLVMValueRef *merged = g_new0(LLVMValueRef, partials->live_ins->count);
+    LLVMValueRef *merged = g_new0(LLVMValueRef, partials->live_ins->count);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(exit); i++) {
         int which = reduction_of(partials, LLVMGetOperand(exit, i));
         if (which < 0)
@@ -252,6 +252,7 @@ static void finish_exit(const struct partials *partials, unsigned index, LLVMVal
         LLVMSetOperand(exit, i, merged[which]);
     }
     LLVMBuildBr(builder, rest);
+    g_free(merged);
 }
 
 void partials_finish(const struct partials *partials, LLVMValueRef *totals)
