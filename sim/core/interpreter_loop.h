@@ -78,7 +78,6 @@ ALWAYS_INLINE bool load(struct core *core, struct op *op, const uint8_t *memory,
     }
     if (OUT_OF_ORDER)
         return load_out_of_order(core, op, memory, address, size, value);
-    past_l1 = past_l1 && !core->floats_use_l1;
     if (!TIMED) {
         bool is_warm = WARM && !past_l1 && cache_is_hot(&core->caches.l1d, address, size);
         if (!is_warm && !core_check_access(core, op, address, size, PAGE_READ))
@@ -288,7 +287,8 @@ run_##name: {                                                                   
 #define LOAD(name, mnemonic, bits, operands, unit, size, ...)                                      \
 run_##name: {                                                                                      \
     uint64_t value;                                                                                \
-    if (!load(core, op, memory, &slack, size, (unit) == UNIT_FLOAT_LOAD, &value))                  \
+    bool past_l1 = (unit) == UNIT_FLOAT_LOAD && !core->floats_use_l1;                              \
+    if (!load(core, op, memory, &slack, size, past_l1, &value))                                    \
         goto stopped;                                                                              \
     reg[op->rd] = meaning_##name(value);                                                           \
     NEXT();                                                                                        \
