@@ -125,8 +125,6 @@ static struct interval interpret(struct ranges *ranges, const struct expression 
     if (raw.doubts & DOUBT_OPEN)
         return interval_join(ranges, point(extend(ranges, raw.least, bits, keeps_sign), raw.doubts),
                              point(extend(ranges, raw.greatest, bits, keeps_sign), raw.doubts));
-    if (bits >= 64 && is_strict && !is_point(raw))
-        raw.doubts |= DOUBT_LIKELY; /* the interval's own arithmetic may have wrapped */
     if ((bits >= WIDE_BITS && !is_strict) || (bits >= 64 && is_signed))
         return raw;
     int64_t top = bits < 64 ? (int64_t)(UINT64_MAX >> (64 - bits + is_signed)) : INT64_MAX;
